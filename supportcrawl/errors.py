@@ -1,0 +1,25 @@
+"""Failures that a user can act on. Front ends print the message, with no traceback, and exit with the status."""
+
+
+class SupportcrawlError(Exception):
+    exit_status = 1
+
+
+class UsageError(SupportcrawlError):
+    exit_status = 2
+
+
+class PolicyError(UsageError):
+    """A policy file is wrong. The message names the file, the line and the fix."""
+
+
+class ModelError(SupportcrawlError):
+    """A model cannot be loaded, or is not the one that the index was built with."""
+
+
+class StorageError(SupportcrawlError):
+    """The ledger, the raw bytes or the index cannot be read or written."""
+
+
+class SiteBusyError(SupportcrawlError):
+    """Another run holds the site."""

@@ -1,0 +1,99 @@
+"""The plain values that all layers pass to each other."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+
+from supportcrawl.reasons import Reason
+
+MAX_PASSAGE_CHARS = 1800
+
+
+class Kind(StrEnum):
+    ARTICLE = "article"
+    LISTING = "listing"
+    NOT_FOUND = "not_found"
+    LOGIN = "login"
+    CHALLENGE = "challenge"
+    NEEDS_BROWSER = "needs_browser"
+
+
+class BlockType(StrEnum):
+    HEADING = "heading"
+    PARAGRAPH = "paragraph"
+    STEPS = "steps"
+    LIST = "list"
+    TABLE = "table"
+    CODE = "code"
+    CALLOUT = "callout"
+    QUOTE = "quote"
+    TERM = "term"  # what the blocks after it define
+    LABEL = "label"  # the tab or accordion that the blocks after it stand under
+    IMAGE = "image"
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    type: BlockType
+    text: str  # Markdown; a heading's is its bare words, without the leading #
+    level: int = 0  # of a heading, 1 to 6
+    anchor: str = ""  # the URL fragment that leads here: an id, or `page=3` in a PDF
+
+    @property
+    def markdown(self) -> str:
+        return f"{'#' * self.level} {self.text}" if self.type is BlockType.HEADING else self.text
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    kind: Kind
+    title: str = ""
+    blocks: tuple[Block, ...] = ()  # the title's own heading is not among them
+    locale: str | None = None  # lower case, with a hyphen: en, pt-br
+    version: str | None = None
+    canonical: str | None = None  # absolute, as the page declares it
+    platform: str | None = None
+    article_id: str | None = None  # the platform's id, shared by an article's translations
+    modified_at: datetime | None = None  # as the page states it, in UTC
+    meta: Mapping[str, str] = field(default_factory=dict)  # by lower-case name; repeated names joined with ", "
+    unmatched_selectors: tuple[str, ...] = ()  # those of the policy that matched nothing here
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join(block.markdown for block in self.blocks)
+
+
+@dataclass(frozen=True, slots=True)
+class Selectors:
+    """CSS selectors from a policy: where the article is, and what to drop from it."""
+
+    content: str | None = None
+    drop: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Chunk:
+    text: str
+    section: tuple[str, ...]  # the headings above it, without the title
+    anchor: str
+    offset: int  # where it starts in `Document.text`, in characters
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """One doubt about a document. It never holds the doubtful value itself."""
+
+    reason: Reason
+    what: str  # for people: "card number"
+    where: str  # the section's heading path
+    excerpt: str  # the words around it, masked
+    fingerprint: str  # the same for the same doubt, so that an approval outlasts other edits
+
+
+class UnreadableError(Exception):
+    """Bytes that give no document or sitemap. This fails one URL, never a run."""
+
+    def __init__(self, reason: Reason, detail: str) -> None:
+        super().__init__(detail)
+        self.reason = reason
