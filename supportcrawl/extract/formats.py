@@ -1,0 +1,107 @@
+"""Which of the formats that we read some bytes are in, and how large each may be."""
+
+import re
+from enum import Enum
+from pathlib import PurePosixPath
+
+from w3lib.encoding import html_to_unicode
+
+from supportcrawl.reasons import Reason
+from supportcrawl.records import UnreadableError
+
+MB = 1024 * 1024
+
+
+class Format(Enum):
+    HTML = "HTML"
+    PDF = "PDF"
+    MARKDOWN = "Markdown"
+    PLAIN = "plain text"
+
+
+MAX_BYTES = {Format.HTML: 20 * MB, Format.PDF: 100 * MB, Format.MARKDOWN: 5 * MB, Format.PLAIN: 5 * MB}
+
+_BY_MEDIA_TYPE = {
+    "text/html": Format.HTML,
+    "application/xhtml+xml": Format.HTML,
+    "application/pdf": Format.PDF,
+    "application/x-pdf": Format.PDF,
+    "text/markdown": Format.MARKDOWN,
+    "text/x-markdown": Format.MARKDOWN,
+    "text/mdx": Format.MARKDOWN,
+}
+_BY_EXTENSION = {
+    **dict.fromkeys((".html", ".htm", ".xhtml"), Format.HTML),
+    **dict.fromkeys((".md", ".markdown", ".mdx"), Format.MARKDOWN),
+    **dict.fromkeys((".txt", ".text", ".rst"), Format.PLAIN),
+    ".pdf": Format.PDF,
+}
+# What servers say when they do not know.
+_GENERIC_TYPES = {"", "text/plain", "application/octet-stream", "binary/octet-stream", "application/unknown"}
+_HEAD_BYTES = 4096
+_EXTENSION = re.compile(r"\.[a-z][a-z0-9]{0,7}")
+_PDF_START = re.compile(rb"[^<%]{0,1024}%PDF-\d\.\d\s*[\r\n%]")
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+_HTML_START = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<(?:!--|!doctype\s+html|(?:html|head|body)[\s>])", re.IGNORECASE)
+_HTML_TAG = re.compile(r"\s*<(?:meta|title|link|script|style|main|article|section|div|table|h[1-6]|p)[\s>]", re.I)
+_DATA_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:[{"]|\]\s*$)|\{\\rtf|%!PS)')
+_XML_START = re.compile(r"\s*<(?:\?xml|svg|urlset|sitemapindex|rss|feed)[\s>]")
+
+
+def decode(body: bytes, content_type: str = "") -> str:
+    return html_to_unicode(content_type, body)[1]
+
+
+def identify(body: bytes, url: str | None, content_type: str) -> Format:
+    """The format of `body`. Raises `UnreadableError` for any other bytes, and past the format's size limit."""
+    found = _format(body[:_HEAD_BYTES], url or "", content_type)
+    if len(body) > MAX_BYTES[found]:
+        raise too_large(found.value, MAX_BYTES[found])
+    return found
+
+
+def too_large(what: str, limit: int) -> UnreadableError:
+    return UnreadableError(Reason.TOO_LARGE, f"larger than the limit of {limit // MB} MB for {what}")
+
+
+def is_binary(text: str) -> bool:
+    """Random bytes are one tenth control characters; a stray one in a page is not enough."""
+    head = text[:_HEAD_BYTES]
+    return len(_CONTROL.findall(head)) > 1 + len(head) // 50
+
+
+def _format(head: bytes, url: str, content_type: str) -> Format:
+    if _PDF_START.match(head):
+        return Format.PDF
+    media_type = content_type.partition(";")[0].strip().lower()
+    extension = _extension(url)
+    generic = media_type in _GENERIC_TYPES
+    claimed = _BY_EXTENSION.get(extension) if generic else _BY_MEDIA_TYPE.get(media_type)
+    if not generic and not claimed:
+        raise _unsupported(f"the content type is {media_type}")
+    text = decode(head, content_type)
+    if claimed is Format.PDF:  # an error or sign-in page often answers at a PDF's address
+        return Format.HTML if _HTML_START.match(text) else Format.PDF
+    if is_binary(text):
+        raise _unsupported("the body is binary data")
+    if claimed is not Format.MARKDOWN and _DATA_START.match(text):
+        raise _unsupported("the body is JSON or other data")
+    if claimed:
+        return claimed
+    if _HTML_START.match(text) or _HTML_TAG.match(text):
+        return Format.HTML
+    if _XML_START.match(text):
+        raise _unsupported("the body is XML")
+    if extension:
+        raise _unsupported(f"the address ends in {extension}")
+    return Format.PLAIN
+
+
+def _extension(url: str) -> str:
+    path = re.sub(r"^\w+://[^/]*", "", url.partition("#")[0].partition("?")[0])
+    suffix = PurePosixPath(path).suffix.lower()
+    return suffix if _EXTENSION.fullmatch(suffix) else ""
+
+
+def _unsupported(detail: str) -> UnreadableError:
+    return UnreadableError(Reason.UNSUPPORTED_TYPE, detail)

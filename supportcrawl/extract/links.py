@@ -1,0 +1,74 @@
+"""The addresses that a page leads to."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from ada_url import join_url
+from selectolax.lexbor import LexborHTMLParser
+
+from supportcrawl.extract.formats import Format, decode, identify
+from supportcrawl.records import UnreadableError
+
+_PAGE_RELATIONS = {"canonical", "next", "prev", "previous"}
+_FEED_TYPES = {"application/rss+xml", "application/atom+xml"}
+_ROBOT_NAMES = {"robots", "supportcrawl"}
+
+
+@dataclass(frozen=True, slots=True)
+class Links:
+    pages: tuple[str, ...] = ()
+    feeds: tuple[str, ...] = ()  # RSS, Atom and sitemaps
+    nofollow: bool = False  # the page asks that none of its links be followed
+
+
+def find_links(body: bytes, url: str, content_type: str) -> Links:
+    """The links of an HTML or Markdown page, given the address reached. Other bodies have none."""
+    with suppress(UnreadableError):
+        if identify(body, url, content_type) is Format.HTML:
+            return _html_links(LexborHTMLParser(decode(body, content_type)), url)
+    return Links()
+
+
+def web_address(base: str, href: str) -> str | None:
+    """`href` as a browser resolves it, without its fragment; None unless that is an http(s) address."""
+    try:
+        address = join_url(base, href)
+    except ValueError:
+        return None
+    return address.partition("#")[0] if address.startswith(("https://", "http://")) else None
+
+
+def _html_links(tree: LexborHTMLParser, url: str) -> Links:
+    pages, feeds = [], []
+    for node in tree.css("a[href], area[href], link[href]"):
+        attributes = node.attributes
+        href, rel = attributes["href"] or "", (attributes.get("rel") or "").lower().split()
+        if "nofollow" in rel:
+            continue
+        if node.tag != "link" or _PAGE_RELATIONS.intersection(rel):
+            pages.append(href)
+        elif "sitemap" in rel or ("alternate" in rel and (attributes.get("type") or "").lower() in _FEED_TYPES):
+            feeds.append(href)
+        elif "alternate" in rel and "hreflang" in attributes:
+            pages.append(href)
+    pages += [node.attributes["src"] or "" for node in tree.css("frame[src], iframe[src]")]
+    base_node = tree.css_first("base[href]")
+    base = (base_node and web_address(url, base_node.attributes["href"] or "")) or url
+    return Links(_absolute(base, pages), _absolute(base, feeds), _says_nofollow(tree))
+
+
+def _absolute(base: str, hrefs: Iterable[str]) -> tuple[str, ...]:
+    distinct = dict.fromkeys(href.partition("#")[0] for href in hrefs)
+    return tuple(dict.fromkeys(address for href in distinct if href and (address := web_address(base, href))))
+
+
+def _says_nofollow(tree: LexborHTMLParser) -> bool:
+    for node in tree.css("meta[name][content]"):
+        if (node.attributes["name"] or "").strip().lower() in _ROBOT_NAMES:
+            # The value of a directive such as `max-image-preview: none` is not a directive.
+            directives = re.findall(r"[\w-]+(?:\s?:\s?[\w-]+)?", (node.attributes["content"] or "").lower())
+            if "nofollow" in directives or "none" in directives:
+                return True
+    return False
