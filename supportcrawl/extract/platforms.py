@@ -1,0 +1,61 @@
+"""What is known about each help-centre platform. The knowledge itself is in platforms.yaml."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+
+import yaml
+from selectolax.lexbor import LexborHTMLParser
+
+from supportcrawl.extract.nesting import parse
+
+
+@dataclass(frozen=True, slots=True)
+class Platform:
+    name: str
+    markup: str  # a CSS selector that only this platform's pages match
+    address: str | None = None  # a pattern that only this platform's URLs match
+    container: tuple[str, ...] = ()  # selectors of the article, best first
+    drop: tuple[str, ...] = ()
+    id_pattern: str | None = None  # its group is the article's id in a URL
+    listing_pattern: str | None = None  # URLs of categories and sections
+    prefix_pattern: str | None = None  # the start of a path that holds the whole help centre, in one language
+    extra_prefixes: tuple[str, ...] = ()  # paths outside that prefix that links to articles pass through
+    deny: tuple[str, ...] = ()
+    deny_query: tuple[str, ...] = ()
+
+    def article_id(self, url: str | None) -> str | None:
+        found = _search(self.id_pattern, url)
+        return found[1] if found else None
+
+    def is_listing(self, url: str | None) -> bool:
+        return bool(_search(self.listing_pattern, url))
+
+    def prefix(self, path: str) -> str | None:
+        found = _search(self.prefix_pattern, path)
+        return found[0].rstrip("/") + "/" if found else None
+
+
+def _search(pattern: str | None, text: str | None) -> re.Match[str] | None:
+    return re.search(pattern, text) if pattern and text else None
+
+
+@cache
+def platforms() -> tuple[Platform, ...]:
+    profiles = yaml.safe_load(files(__package__).joinpath("platforms.yaml").read_text(encoding="utf-8"))
+    return tuple(
+        Platform(name, **{key: tuple(value) if isinstance(value, list) else value for key, value in profile.items()})
+        for name, profile in profiles.items()
+    )
+
+
+def recognise(html: str, url: str | None) -> Platform | None:
+    return recognise_tree(parse(html), url)
+
+
+def recognise_tree(tree: LexborHTMLParser, url: str | None) -> Platform | None:
+    for platform in platforms():
+        if _search(platform.address, url) or tree.css_first(platform.markup):
+            return platform
+    return None
