@@ -1,0 +1,69 @@
+"""A document as one text to screen, which remembers the block and the section of each offset."""
+
+import re
+from bisect import bisect_right
+from itertools import accumulate
+
+from supportcrawl.policy.screen.text import Span, Text, undisguise
+from supportcrawl.records import Block, BlockType, Document
+
+_ESCAPE = re.compile(r"\\([^\w\s]|_)")
+_FIELD = re.compile(
+    r"(?i)nam|nom|naam|custom|client|kund|resid|tenant|mieter|patient|pacient|member|employ|guest|student|holder|birth"
+    r"|born|dob|geb|naiss|naci|nasc|phon|mobil|cell|tel|handy|ad+res|direcc|unit|flat|apart|apt|room|code|pin|pass"
+    r"|secret|token|key|balanc|ow[ei]|arrear|due|debt|saldo|salar|diagn|condition|medic|allerg|card|account|konto"
+    r"|routing|sort|bsb|ssn|social|insur|tax|licen|plate|\bid\b|\b(?-i:[A-Z]{2,5})\b|氏名|姓名|電話|电话|住所|生年月日"
+)
+_LONGEST_FIELD = 30
+
+
+class Page:
+    def __init__(self, document: Document) -> None:
+        self._blocks = (Block(BlockType.PARAGRAPH, document.title), *document.blocks)
+        texts = [_readable(block) for block in self._blocks]
+        self._starts = [0, *accumulate(len(text) + 2 for text in texts)]
+        self.text = Text("\n\n".join(texts))
+
+    def block_at(self, offset: int) -> int:
+        return bisect_right(self._starts, offset) - 1
+
+    def headings_over(self, offset: int) -> list[Span]:
+        """The heading path, outermost first; the title where there is none."""
+        path, level = [], 7
+        for index in range(self.block_at(offset), 0, -1):
+            block = self._blocks[index]
+            if block.type is BlockType.HEADING and block.level < level:
+                path.append(index)
+                level = block.level
+        return [(self._starts[index], self._starts[index + 1] - 2) for index in reversed(path or [0])]
+
+
+def _readable(block: Block) -> str:
+    text = undisguise(block.text)
+    if block.type is BlockType.CODE:
+        return _with_field_names(text, "|\t;,")
+    if "\\" in text:
+        text = _ESCAPE.sub(r"\1", text)
+    if "**" in text:
+        text = re.sub(r"(?<!\*)\*\*(?!\*)", "", text)
+    return _with_field_names(text, "|") if block.type is BlockType.TABLE else text
+
+
+def _with_field_names(text: str, delimiters: str) -> str:
+    """Repeat a table's telling column names in its cells, so that a row reads like a form: `DOB: 1980-02-03`."""
+    lines = text.split("\n")
+    top = next((at for at, line in enumerate(lines[:3]) if any(mark in line for mark in delimiters)), None)
+    if top is None:
+        return text
+    delimiter = max(delimiters, key=lines[top].count)
+    header = [cell.strip(' "`') for cell in lines[top].split(delimiter)]
+    if delimiters != "|" and not all(re.fullmatch(r"[\w .#/-]*", cell) for cell in header):
+        return text
+    labels = [f"{cell}: " if len(cell) <= _LONGEST_FIELD and _FIELD.search(cell) else "" for cell in header]
+    if not any(labels):
+        return text
+    for at in range(top + 1, len(lines)):
+        cells = [cell.strip() for cell in lines[at].split(delimiter)]
+        if len(cells) == len(labels):
+            lines[at] = " | ".join(label + cell for label, cell in zip(labels, cells, strict=True) if cell.strip("-:"))
+    return "\n".join(lines)
