@@ -1,0 +1,271 @@
+"""Elements to typed blocks of Markdown."""
+
+import re
+from collections.abc import Iterable, Sequence
+from urllib.parse import unquote
+
+from supportcrawl.extract.html import callouts, tables
+from supportcrawl.extract.html.code import code_span, fenced
+from supportcrawl.extract.html.inline import BREAK, Inline, alt_text, bare_text, is_permalink
+from supportcrawl.extract.html.tree import BLOCK_TAGS, HEADINGS, Element, tidy
+from supportcrawl.records import Block, BlockType
+
+_MAX_NESTED_SECTIONS = 3000  # a longer list or quote with headings in it is the page's outline
+_MAX_LABEL = 300
+_LOOKS_LIKE_MARKUP = re.compile(r"^(?=```|~~~|#{1,6} )", re.MULTILINE)
+_FOLDS = frozenset({"accordion", "collapse", "collapsible", "expand", "expander", "faq", "spoiler"})
+_OPENERS = frozenset({"title", "toggle", "trigger", "header", "heading", "question", "button", "control"})
+
+Nodes = Iterable[Element | str]
+
+
+class BlockWriter:
+    def __init__(self, inline: Inline, in_callout: bool = False) -> None:
+        self._inline = inline
+        self._in_callout = in_callout
+        self._blocks: list[Block] = []
+        self._anchor = ""  # the last id since the last text
+
+    def write(self, nodes: Nodes) -> list[Block]:
+        self._flow(nodes)
+        return self._blocks
+
+    def _inside(self, element: Element, in_callout: bool = False) -> list[Block]:
+        return BlockWriter(self._inline, in_callout or self._in_callout).write(element.children)
+
+    def _add(self, kind: BlockType, text: str, level: int = 0, anchor: str = "") -> None:
+        if text:
+            self._blocks.append(Block(kind, text, level, anchor))
+            self._anchor = ""
+
+    def _flow(self, nodes: Nodes) -> None:
+        run: list[Element | str] = []
+        for node in nodes:
+            if isinstance(node, str):
+                if run or not node.isspace():
+                    run.append(node)
+            elif node.tag in BLOCK_TAGS or node.has_blocks or node.label:
+                if run:
+                    self._paragraphs(run)
+                    run = []
+                self._block(node)
+            else:
+                run.append(node)
+        if run:
+            self._paragraphs(run)
+
+    def _paragraphs(self, run: list[Element | str]) -> None:
+        if not any(node.strip() if isinstance(node, str) else node.size for node in run):
+            self._wordless(run)
+            return
+        if controls := _only_controls(run):
+            for control in controls:
+                if _opens_something(control):
+                    self._label(control)
+            return
+        text = self._inline.render(run)
+        text = "\n".join(map(tidy, text.split(BREAK))) if BREAK in text else tidy(text)
+        for paragraph in text.split("\n\n"):
+            if "#" in paragraph or "```" in paragraph or "~~~" in paragraph:
+                paragraph = _LOOKS_LIKE_MARKUP.sub(r"\\", paragraph)
+            self._add(BlockType.PARAGRAPH, paragraph.strip())
+
+    def _wordless(self, run: Nodes) -> None:
+        for part in (part for node in run if not isinstance(node, str) for part in node.walk()):
+            if part.tag == "img" and (alt := alt_text(part)):
+                self._add(BlockType.IMAGE, f"![{alt}]")
+            elif part.tag in ("a", "span"):
+                self._anchor = _own_anchor(part) or self._anchor
+
+    def _block(self, element: Element) -> None:
+        tag = element.tag
+        if element.attrs:
+            self._anchor = _own_anchor(element) or self._anchor
+        if element.label:
+            self._add(BlockType.LABEL, f"**{element.label}**", anchor=self._anchor)
+        if tag in HEADINGS or element.get("role") == "heading":
+            self._add(BlockType.HEADING, bare_text(element), _level(element), self._anchor_of(element))
+        elif tag == "pre":
+            self._add(BlockType.CODE, fenced(element))
+        elif tag == "summary" or (element.attrs and _opens_something(element)):
+            self._label(element)
+        elif tag == "dt":
+            self._add(BlockType.TERM, self._term(element), anchor=self._anchor_of(element))
+        elif not self._in_callout and callouts.is_callout(element) and not _is_outline(element):
+            self._callout(element)
+        elif tag in ("ul", "ol") and not _is_outline(element):
+            self._list(element)
+        elif tag == "table":
+            self._table(element)
+        elif tag == "blockquote" and not _is_outline(element):
+            self._quote(element)
+        elif tag != "button" or element.has_blocks:
+            self._flow(element.children)
+
+    def _anchor_of(self, element: Element) -> str:
+        parts = list(element.walk())
+        permalinks = (unquote(part.get("href").partition("#")[2]) for part in parts if is_permalink(part))
+        own = (anchor for part in parts if (anchor := _own_anchor(part)))
+        return _own_anchor(element) or next(permalinks, "") or next(own, "") or self._anchor
+
+    def _term(self, element: Element) -> str:
+        if "sig" in element.words or element.get("id"):  # a signature, whose every word is marked up
+            return bare_text(element)
+        return tidy(self._inline.render(element.children).replace(BREAK, " "))
+
+    def _label(self, element: Element) -> None:
+        if any(part.tag in HEADINGS for part in element.walk()):
+            self._flow(element.children)
+        elif text := bare_text(element):
+            self._add(BlockType.LABEL, f"**{text}**", anchor=self._anchor_of(element))
+
+    def _callout(self, element: Element) -> None:
+        anchor = self._anchor
+        title = callouts.title_of(element)
+        label = bare_text(title) if title else callouts.kind_of(element)
+        if title:
+            title.clear()
+        text = _joined(self._inside(element, in_callout=True), "\n\n")
+        if not title and text.lstrip("*").lower().startswith(label.lower()):
+            label = ""
+        if text or title:
+            self._add(BlockType.CALLOUT, _quoted(f"**{label}**\n{text}".strip() if label else text), anchor=anchor)
+
+    def _quote(self, element: Element) -> None:
+        inner = self._inside(element)
+        if any(block.type in (BlockType.CODE, BlockType.TABLE, BlockType.STEPS, BlockType.TERM) for block in inner):
+            self._blocks += inner  # quoted only to be indented
+        elif inner:
+            self._add(BlockType.QUOTE, _quoted(_joined(inner, "\n\n")))
+
+    def _list(self, element: Element) -> None:
+        ordered = element.tag == "ol"
+        number = _number(element.get("start"), 1)
+        items: list[str] = []
+        indent = ""
+        for child in element.children:
+            if isinstance(child, str) and child.isspace():
+                continue
+            is_item = not isinstance(child, str) and child.tag == "li"
+            nodes = child.children if is_item and not isinstance(child, str) else [child]
+            text = _joined(BlockWriter(self._inline, self._in_callout).write(nodes), "\n")
+            if not text:
+                continue
+            if items and not is_item:  # editors put a nested list or a note beside its item
+                items.append(_indented(indent + text, indent))
+                continue
+            number = number if isinstance(child, str) else _number(child.get("value"), number)
+            marker = f"{number}. " if ordered else "- "
+            indent = " " * len(marker)
+            items.append(_indented(marker + text, indent))
+            number += 1
+        self._add(BlockType.STEPS if ordered else BlockType.LIST, "\n".join(items))
+
+    def _table(self, table: Element) -> None:
+        rows = tables.rows_of(table)
+        if tables.is_layout(table, rows):
+            if len(rows) == 1 and len(rows[0]) > 1 and not any(cell.has_blocks for cell in rows[0]):
+                self._paragraphs(list(rows[0]))
+            else:
+                self._flow(table.children)
+            return
+        self._flow(part for part in table.elements() if part.tag == "caption")
+        self._add(BlockType.TABLE, tables.pipe_table(rows, self._cell), anchor=self._anchor)
+
+    def _cell(self, cell: Element) -> str:
+        if not cell.has_blocks:
+            return tidy(self._inline.render(cell.children).replace(BREAK, " ")) or _icon_label(cell)
+        return tidy(" ".join(map(_on_one_line, self._inside(cell)))) or _icon_label(cell)
+
+
+def _on_one_line(block: Block) -> str:
+    lines = block.text.split("\n")
+    if block.type is BlockType.CODE:
+        return code_span(tidy(" ".join(lines[1:-1])))
+    if block.type is BlockType.TABLE:
+        return "; ".join(row.strip("| ").replace(" | ", ", ") for row in (lines[0], *lines[2:]))
+    if block.type in (BlockType.CALLOUT, BlockType.QUOTE):
+        return " ".join(line[1:] for line in lines)
+    return block.text[2:-1] if block.type is BlockType.IMAGE else block.text
+
+
+def _icon_label(cell: Element) -> str:
+    """What a tick or cross in an otherwise empty cell stands for."""
+    return next((tidy(label) for part in cell.walk() if (label := part.get("aria-label") or part.get("title"))), "")
+
+
+def _only_controls(run: Sequence[Element | str]) -> list[Element]:
+    """A button in a sentence names it, but one that stands alone is no text."""
+    controls = []
+    for node in run:
+        if isinstance(node, str):
+            if not node.isspace():
+                return []
+        elif node.tag == "button" or node.get("role") == "button" or (node.attrs and _opens_something(node)):
+            controls.append(node)
+        elif node.size:
+            inner = _only_controls(node.children) if node.tag == "span" else []
+            if not inner:
+                return []
+            controls += inner
+    return controls
+
+
+def _opens_something(element: Element) -> bool:
+    attrs, words = element.attrs, element.words
+    return 0 < element.size < _MAX_LABEL and (
+        (
+            ("aria-expanded" in attrs or "aria-controls" in attrs)
+            and "aria-haspopup" not in attrs
+            and _is_control(element)
+        )
+        or (element.tag == "label" and "for" in attrs)
+        or (not words.isdisjoint(_FOLDS) and (element.tag == "button" or not words.isdisjoint(_OPENERS)))
+    )
+
+
+def _is_control(element: Element) -> bool:
+    return element.tag in ("button", "a") or element.get("role") == "button"
+
+
+def _is_outline(element: Element) -> bool:
+    if not element.has_blocks or (element.size < _MAX_NESTED_SECTIONS and element.tag != "ul"):
+        return False
+    return any(part.tag in ("h1", "h2", "h3", "summary") and not _in_callout(part) for part in element.walk())
+
+
+def _in_callout(element: Element) -> bool:
+    return element.parent is not None and element.parent.tag != "aside" and callouts.is_callout(element.parent)
+
+
+def _own_anchor(element: Element) -> str:
+    anchor = element.attrs.get("id") or (element.tag == "a" and element.attrs.get("name"))
+    return tidy(anchor) if anchor and "indexterm" not in element.words else ""
+
+
+def _level(heading: Element) -> int:
+    return int(heading.tag[1]) if heading.tag in HEADINGS else min(max(_number(heading.get("aria-level"), 2), 1), 6)
+
+
+def _number(text: str, default: int) -> int:
+    return int(text) if text.isdecimal() and len(text) < 9 else default
+
+
+def _joined(blocks: list[Block], gap: str) -> str:
+    """Blocks as the inside of another, where a heading is no section."""
+    parts = []
+    for block in blocks:
+        text = f"**{block.text}**" if block.type is BlockType.HEADING else block.text
+        # Markdown reads a line straight after these as a part of them.
+        swallows = gap == "\n" and block.type in (BlockType.TABLE, BlockType.CALLOUT, BlockType.QUOTE)
+        parts.append(text + "\n" if swallows else text)
+    return gap.join(parts).rstrip("\n")
+
+
+def _indented(text: str, indent: str) -> str:
+    first, *rest = text.split("\n")
+    return "\n".join([first, *(indent + line if line else line for line in rest)])
+
+
+def _quoted(text: str) -> str:
+    return "\n".join(f"> {line}" if line else ">" for line in text.split("\n"))

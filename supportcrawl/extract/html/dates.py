@@ -1,0 +1,107 @@
+"""Dates as people write them, and lines that say when a page was updated."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import cache
+
+from supportcrawl.extract.html import phrases
+
+MAX_LINE = 160
+_LABEL = "\n".join(f"(?P<{language}>{words})" for language, words in phrases.UPDATED.items())
+_YEAR = r"(?P<year>(?:19|20)\d\d)(?!\d)"
+_DAY = r"(?P<day>\d\d?)(?!\d)"
+_NAME = r"(?P<month>[^\s\d.,/:-]{2,})\.?"
+_DATES = (
+    rf"{_YEAR} ?[-/.年년] ?(?P<month>\d\d?) ?[-/.月월] ?{_DAY} ?[日일]?",
+    rf"(?<!\d){_DAY}(?:st|nd|rd|th|er|º|\.)?[ -](?:de |of |tháng )?(?:{_NAME}|(?P<number>\d\d?)),?[ -](?:de |năm )?{_YEAR}",
+    rf"{_NAME} {_DAY}(?:st|nd|rd|th)?,? {_YEAR}",
+    rf"(?<!\d){_DAY}(?P<mark>[-/.]) ?(?P<month>\d\d?)[-/.] ?{_YEAR}",
+    rf"(?<!\d ){_NAME},? (?:de )?{_YEAR}",
+)
+# What may stand between the label and its date, before the label, and after the date.
+_GAP = re.compile(
+    r"\W*(?:(?:on|at|as of|date|am|le|el|em|il|op|den|dnia|pada|vào|ngày|\w+day|mon|tue|wed|thu|fri|sat|sun)\W+){0,3}"
+)
+_SUBJECT = re.compile(
+    r"(?:^|\d|[·•|])\W*(?:(?:this|these|the) )?(?:(?:page|article|document|policy|terms) )?(?:(?:was|were) )?$"
+)
+_AFTER = re.compile(r"\W*(?:at )?(?:\d\d?:\d\d[\d:]* ?(?:[ap]m)? ?\w{0,4}|г)?\W*(?:(?:by|von|par|por) .{1,40})?")
+
+
+def from_iso(text: str) -> datetime | None:
+    with suppress(ValueError, OverflowError):
+        moment = datetime.fromisoformat(text.strip())
+        moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+        return moment if moment.year > 1970 else None  # generators write the epoch, or year 1, for "unknown"
+    return None
+
+
+def has_label(text: str) -> bool:
+    return bool(phrases.pattern(_LABEL).search(text.lower()))
+
+
+def stated_update(line: str, locale: str | None) -> datetime | None:
+    """The date in a line such as "Last updated on 4 March 2026"."""
+    found = _labelled_date(line.lower())
+    return _to_date(found[1], (found[0].lastgroup, (locale or "")[:2], "en")) if found else None
+
+
+def is_date_line(line: str) -> bool:
+    """Whether a line says nothing but when the page was updated."""
+    line = phrases.plain(line.replace("*", ""))
+    if found := _labelled_date(line):
+        label, date = found
+        return bool(_AFTER.fullmatch(line, max(label.end(), date.end())))
+    rest = _without_label(line)
+    return bool(phrases.pattern(phrases.RELATIVE_TIME).fullmatch(rest)) if rest != line or line[:1].isdigit() else False
+
+
+def _without_label(line: str) -> str:
+    label = phrases.pattern(_LABEL).match(line)
+    return phrases.plain(line[label.end() :]) if label else line
+
+
+def _labelled_date(line: str) -> tuple[re.Match[str], re.Match[str]] | None:
+    for label in phrases.pattern(_LABEL).finditer(line):
+        before = line[: label.start()]
+        if not _SUBJECT.search(before) and not (label[0].startswith("last ") and len(before) < 50):
+            continue
+        for date in (date for form in _DATES for date in phrases.pattern(form).finditer(line)):
+            after_label = date.start() >= label.end() and _GAP.fullmatch(line, label.end(), date.start())
+            before_label = date.start() == 0 and date.end() <= label.start() < date.end() + 3
+            if after_label or (before_label and label.end() >= len(line) - 1):
+                return label, date
+    return None
+
+
+def _to_date(date: re.Match[str], languages: tuple[str | None, ...]) -> datetime | None:
+    parts = date.groupdict()
+    day, name = int(parts.get("day") or 1), parts.get("number") or parts["month"]
+    if name.isdecimal():
+        month = int(name)
+    else:
+        month = next((n for language in languages if language and (n := _months(language).get(name))), 0)
+    if parts.get("mark") and month > 12:
+        day, month = month, day
+    elif parts.get("mark") in ("/", "-") and day <= 12 and day != month:
+        return None  # either could be the month
+    with suppress(ValueError):
+        return datetime(int(parts["year"]), month, day, tzinfo=UTC)
+    return None
+
+
+@cache
+def _months(language: str) -> dict[str, int]:
+    from babel import localedata
+    from babel.dates import get_month_names
+
+    if not localedata.exists(language):
+        return {}
+    months = {
+        name.lower().rstrip("."): number
+        for width in ("wide", "abbreviated")
+        for context in ("format", "stand-alone")
+        for number, name in get_month_names(width, context, language).items()
+    }
+    return months | {"sept": 9}

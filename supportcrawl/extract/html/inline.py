@@ -1,0 +1,111 @@
+"""Running text as light Markdown: links, code spans and bold."""
+
+import re
+from collections.abc import Iterable
+
+from ada_url import join_url
+
+from supportcrawl.extract.html.code import code_span
+from supportcrawl.extract.html.tree import BLOCK_TAGS, Element, tidy
+
+BREAK = "\x00"  # stands for <br> until white space is collapsed; the parser never yields it
+_CODE_TAGS = frozenset({"code", "kbd", "samp", "tt", "pre"})
+_PERMALINK_MARKS = frozenset({"", "¶", "#", "§", "🔗", "⚓", "link", "permalink", "anchor"})
+_FILE_NAME = re.compile(
+    r".*\.(?:png|jpe?g|gif|svg|webp|avif)|(?:image|img|screen ?shot|picture|icon|logo|alt(?: text)?)?[\W\d_]*",
+    re.IGNORECASE,
+)
+_UNSAFE_IN_TARGET = str.maketrans({"(": "%28", ")": "%29", " ": "%20"})
+
+
+def web_address(base: str | None, href: str) -> str | None:
+    try:
+        address = join_url(base or "about:blank", href)
+    except ValueError:
+        return None
+    return address if address.startswith(("http://", "https://", "mailto:")) else None
+
+
+def is_permalink(element: Element) -> bool:
+    return (
+        element.tag == "a"
+        and "#" in element.get("href")
+        and (element.get("href")[0] == "#" or not element.words.isdisjoint(("headerlink", "anchor", "permalink")))
+        and ((element.size < 20 and element.text().lower() in _PERMALINK_MARKS) or "headerlink" in element.words)
+    )
+
+
+def bare_text(element: Element) -> str:
+    """The words of a heading or label, without any markup."""
+    return tidy(_bare(element)).removesuffix("¶").strip()
+
+
+def _bare(element: Element) -> str:
+    if is_permalink(element) and element.size < 20:
+        return ""
+    text = "".join([child if isinstance(child, str) else _bare(child) for child in element.children])
+    return f" {text} " if element.tag in BLOCK_TAGS or element.tag == "br" else text
+
+
+def alt_text(image: Element) -> str:
+    alt = tidy(image.get("alt"))
+    return "" if _FILE_NAME.fullmatch(alt) else alt
+
+
+class Inline:
+    def __init__(self, url: str | None, base: str | None) -> None:
+        self._page = (web_address(None, url or "") or "").partition("#")[0]
+        self._base = base or url
+        self._targets: dict[str, str | None] = {}
+
+    def target(self, link: Element) -> str | None:
+        """Where a link leads, if that is outside this page."""
+        href = link.get("href").strip()
+        if not href or href[0] == "#":
+            return None
+        if href not in self._targets:
+            address = web_address(self._base, href)
+            outside = address and address.partition("#")[0] != self._page
+            self._targets[href] = address.translate(_UNSAFE_IN_TARGET) if address and outside else None
+        return self._targets[href]
+
+    def render(self, nodes: Iterable[Element | str], bold: bool = False) -> str:
+        """White space is left as it is, and <br> is BREAK."""
+        return "".join([node if isinstance(node, str) else self._element(node, bold) for node in nodes])
+
+    def _element(self, element: Element, bold: bool) -> str:
+        tag = element.tag
+        if tag == "br":
+            return BREAK
+        if tag == "img":
+            return f" {alt} " if (alt := alt_text(element)) else ""
+        if tag in _CODE_TAGS:
+            text = element.raw_text()
+            return _around(text, code_span(words)) if (words := tidy(text)) else text
+        if tag == "a":
+            return self._link(element, bold)
+        if tag in ("b", "strong") and not bold:
+            text = self.render(element.children, bold=True)
+            return BREAK.join(
+                _around(line, f"**{words}**") if (words := tidy(line)) else line for line in text.split(BREAK)
+            )
+        text = self.render(element.children, bold)
+        if tag == "sup" and not element.linked and text.strip().lstrip("-−").isdigit():
+            return f"^{text}"  # 10^6 must not read as 106
+        if tag in ("del", "s", "strike") and (words := tidy(text)):
+            return _around(text, f"~~{words}~~")
+        return f" {text} " if tag in BLOCK_TAGS else text
+
+    def _link(self, link: Element, bold: bool) -> str:
+        if link.size < 20 and is_permalink(link):
+            return ""
+        text = self.render(link.children, bold).replace(BREAK, " ")
+        target, words = self.target(link), tidy(text)
+        if not target or not words or not link.size or target == f"mailto:{words}":
+            return text
+        return _around(text, f"[{words}]({target})")
+
+
+def _around(original: str, marked: str) -> str:
+    """Marks must touch their words, so the original's outer spaces move outside them."""
+    return f"{' ' if original[0].isspace() else ''}{marked}{' ' if original[-1].isspace() else ''}"

@@ -1,0 +1,90 @@
+"""Pages whose job is to lead to other pages."""
+
+from collections import Counter
+from urllib.parse import urlsplit
+
+from supportcrawl.extract.html.inline import web_address
+from supportcrawl.extract.html.noise import is_contents
+from supportcrawl.extract.html.tree import HEADINGS, Element
+
+_MAX_CARD = 500
+_CAPTION = 30  # shorter text is a caption or a count, not prose
+_INTRODUCTION = 130
+_LONG_INTRODUCTION = 400
+
+
+def is_listing(region: Element, title: Element | None, url: str | None) -> bool:
+    if region.prose > 5000 and region.linked * 10 < region.size:
+        return False
+    tally = _Tally(title, url)
+    tally.add(region)
+    if tally.entries < 3:
+        return tally.entries > 0 and tally.prose == 0 and tally.sentences == 0
+    return tally.prose < _INTRODUCTION or (
+        tally.prose < _LONG_INTRODUCTION and tally.entries >= 30 and not tally.contents
+    )
+
+
+class _Tally:
+    """Counts the entries that lead elsewhere on the site, and the prose outside them."""
+
+    def __init__(self, title: Element | None, url: str | None) -> None:
+        self._title = title
+        self._host = urlsplit(web_address(None, url or "") or "").hostname
+        self.entries = self.prose = self.sentences = self.contents = 0
+
+    def add(self, element: Element) -> None:
+        if not element.size or element is self._title:
+            return
+        if element.tag == "pre":
+            self.prose += _INTRODUCTION
+        elif is_contents(element):
+            self.contents += 1
+            self.entries += sum(map(self._leads_on, element.walk()))
+        elif self._leads_on(element):
+            self.entries += 1
+        elif not element.has_blocks:
+            self._add_line(element.size, element.linked, element)
+        else:
+            children = [child for child in element.elements() if child.size]
+            cards = {id(child) for child in children if self._is_card(child)}
+            alike = Counter(child.tag for child in children if id(child) in cards)
+            loose = element.size - sum(child.size for child in children)
+            self.prose += loose if loose >= _CAPTION and not self._is_card(element) else 0
+            for child in children:
+                if id(child) in cards and alike[child.tag] >= 3 and alike[child.tag] * 2 >= len(children):
+                    self.entries += 1
+                else:
+                    self.add(child)
+
+    def _add_line(self, size: int, linked: int, element: Element) -> None:
+        links = sum(map(self._leads_on, element.walk())) if linked else 0
+        if links and (linked * 5 >= size * 4 or (element.tag in ("li", "dt") and self._is_card(element))):
+            self.entries += links
+        elif element.tag not in HEADINGS and not (self._title and element.order < self._title.order):
+            self.prose += size if size >= _CAPTION else 0
+            self.sentences += element.tag == "p"
+
+    def _is_card(self, element: Element) -> bool:
+        """A link to a page, perhaps with a few words about it."""
+        if element.tag == "p" or not element.linked or (element.prose > _MAX_CARD and element.prose > element.linked):
+            return False
+        if element.tag in ("li", "dt") and element.linked * 2 > element.size and element.parent:
+            return element.parent.tag != "ol" or element.linked == element.size
+        if element.parent and element.parent.tag == "ol":
+            return False
+        while first := next((c for c in element.children if (c.strip() if isinstance(c, str) else c.size)), None):
+            if isinstance(first, str):
+                return False
+            if first.tag == "a":
+                return self._leads_on(first)
+            element = first
+        return False
+
+    def _leads_on(self, element: Element) -> bool:
+        if element.tag != "a" or not element.size:
+            return False
+        href = element.get("href").strip()
+        if href.startswith(("http:", "https:", "//")):
+            return not self._host or urlsplit(web_address("https://a", href) or "").hostname == self._host
+        return bool(href) and not href.startswith(("#", "mailto:", "tel:", "javascript:"))

@@ -1,0 +1,128 @@
+"""What pages call things, in the main languages. Patterns are matched against lower-case text."""
+
+import re
+from functools import cache
+
+
+@cache
+def pattern(alternatives: str) -> re.Pattern[str]:
+    """Compiled on first use, since most pages need few of them. Lines are alternatives too."""
+    return re.compile("|".join(line.strip() for line in alternatives.strip().splitlines()))
+
+
+def plain(text: str) -> str:
+    """Lower case, without the marks around a phrase."""
+    return text.lower().replace("’", "'").strip(" *.…!?:,¿¡。！？：()[]-–—")
+
+
+# By language, which also says whose month names to expect.
+UPDATED = {
+    "en": r"(?:last |latest |date )?(?:updated?|modified|revised|edited)|last (?:reviewed|changed?|revision)",
+    "de": r"(?:zuletzt )?(?:aktualisiert|geändert|bearbeitet)|letzte[sr]? (?:aktualisierung|änderung|update)|stand",
+    "fr": r"(?:dernière )?(?:mise?|mis) à jour|dernière modification|modifiée?",
+    "es": r"última (?:actualización|modificación)|actualizad[oa](?: por última vez)?|actualización",
+    "pt": r"última (?:atualização|modificação)|atualizad[oa]",
+    "it": r"ultimo aggiornamento|ultima modifica|aggiornat[oa]",
+    "nl": r"(?:laatst )?(?:bijgewerkt|gewijzigd)|laatste (?:update|wijziging)",
+    "pl": r"ostatnia (?:aktualizacja|modyfikacja)|zaktualizowano",
+    "sv": r"(?:senast )?uppdaterad(?:es)?",
+    "da": r"(?:senest |sidst )?opdateret",
+    "nb": r"(?:sist )?oppdatert",
+    "fi": r"(?:viimeksi )?päivitetty",
+    "cs": r"(?:naposledy )?aktualizováno|poslední aktualizace",
+    "tr": r"son güncelleme(?: tarihi)?|güncellendi",
+    "id": r"(?:terakhir )?diperbarui",
+    "vi": r"cập nhật(?: lần cuối)?",
+    "ru": r"последнее (?:обновление|изменение)|дата обновления|обновлен[оа]?",
+    "uk": r"останнє оновлення|оновлено",
+    "ar": r"آخر تحديث|تم التحديث",
+    "hi": r"(?:अंतिम|आखिरी|पिछला) अपडेट",
+    "ja": r"(?:最終)?更新日時?|最終更新",
+    "zh": r"(?:最后|最後|最近|上次)?(?:更新|修改)(?:时间|時間|日期|于|於)?",
+    "ko": r"(?:최종 |마지막 |최근 )?(?:업데이트|수정일?)",
+}
+
+RELATIVE_TIME = r"""
+    (?:over |about |almost |more than |less than )?(?:\d+|an?|one) \w+ ago|today|yesterday|this (?:week|month)|just now
+    vor (?:über |mehr als |etwa )?\w+ \w+|heute|gestern|diese woche
+    il y a (?:plus d[e'] ?|environ )?\w+ \w+|aujourd'hui|hier|cette semaine
+    (?:hace|há) (?:más de |mais de )?\w+ \w+|hoy|ayer|hoje|ontem|esta semana
+    (?:oltre |più di |meer dan )?\w+ \w+ (?:fa|geleden|temu|sedan|siden|önce|назад)|oggi|ieri|vandaag|gisteren
+    \d+ ?\w{1,3} ?(?:前|전)|今日|昨日|今天|昨天
+"""
+
+# Whole lines that belong to the site, or that change while the article does not.
+FURNITURE = r"""
+    (?:was|is|did you find) (?:this|the|that)(?: \w+)? (?:helpful|useful)(?: to you)?(?:\?.{0,60})?
+    did this (?:\w+ )?(?:answer your question|help(?: you)?|solve your \w+)(?:\?.{0,60})?
+    \d[\d,.]* (?:out )?of \d[\d,.]* (?:\w+ )?found this (?:\w+ )?(?:helpful|useful)
+    thanks?(?: you)? for (?:the|your) feedback|have more questions\? .{0,40}|still need help\? contact us.{0,12}
+    war (?:dieser|diese|das) (?:\w+ )?hilfreich.{0,40}|\d+ von \d+ fanden dies hilfreich
+    (?:cet article|cette page|cela) vous a-t-(?:il|elle) été utile.{0,40}|utilisateurs qui ont trouvé cela utile.{0,20}
+    (?:te |le )?(?:fue|ha sido|ha resultado|resultó) útil.{0,40}|usuarios a los que les pareció útil.{0,20}
+    (?:esse|este) artigo foi útil.{0,40}|questo articolo ti è stato utile.{0,40}|was dit artikel nuttig.{0,40}
+    была ли эта статья полезной.{0,40}|この記事は役に立ちましたか.{0,20}|\d+人中\d+人がこの.{0,30}
+    这篇文章有帮助吗.{0,20}|這篇文章是否有幫助.{0,20}|도움이 되었습니까.{0,20}
+    (?:about |~)?\d+[ -]?min(?:ute)?s?\.? (?:read|to read|de lecture|de lectura|de leitura|lesezeit)
+    (?:estimated )?(?:read(?:ing)? time|lesezeit|temps de lecture|tiempo de lectura):? .{1,20}
+    \d[\d,.]*k? (?:views|comments|likes|votes)|views: [\d,.]+
+    (?:back|return|go|scroll) to (?:the )?top(?: of page)?|skip to (?:main )?content|edit (?:this page|on github)
+    (?:print|share) this (?:article|page|post)|copy page|copy to clipboard|copied|suggest edits?
+    (?:table of )?contents|on this page|in this article
+"""
+
+# Headings of link lists that lead away from the article.
+RELATED = r"""
+    (?:related|similar|recommended|recently viewed|popular|suggested|other|more) (?:articles?|posts?|content|topics)
+    articles in this section|you (?:may|might) also (?:like|be interested in)|related
+    (?:verwandte|ähnliche) (?:beiträge|artikel)|articles (?:associés|connexes|similaires)
+    art[ií][cg]u?l?os relacionados|articoli correlati|(?:verwante|gerelateerde) artikelen|похожие статьи
+    関連記事|相关文章|相關文章|관련 문서
+"""
+
+# The next three must match a whole title or sentence: "Fix a 404 error" is an article.
+NOT_FOUND = r"""
+    (?:(?:http |error |fehler |erreur |erro |errore |ошибка )?(?:404|410)(?: error)?\W*)?(?:the |this |requested )*(?:page|article|file|content|document|resource|url)? ?(?:was |is |could |can)?(?:not|n't) (?:be )?found(?:\W*(?:error )?404)?
+    (?:http |error |fehler |erreur |erro |errore |ошибка )?404(?: error| page)?
+    (?:this|that|the)(?: requested)? (?:page|article|url)(?: \S+)?(?: (?:that )?you(?:'re| are| were|'ve)? (?:looking for|requested|tried to \w+))? (?:does ?n[o']t (?:seem to )?exist|no longer exists|(?:is|was) (?:no longer available|not found|missing)|(?:could|can) ?n?[o']t be found|has been (?:removed|deleted)).{0,40}
+    (?:we |i )?(?:can|could) ?n?[o']t (?:seem to )?find (?:that|this|the|what)(?: page| article)?(?: you.{0,25})?
+    page (?:unavailable|does not exist|missing)|nothing (?:was )?found
+    (?:seite|artikel) (?:wurde )?nicht gefunden|die(?:se)? .{0,30}seite.{0,30} (?:existiert nicht|nicht gefunden.{0,10})
+    (?:page|article) (?:introuvable|non trouvée?)|(?:la|cette) page .{0,30}(?:n'existe (?:pas|plus)|est introuvable)
+    p[áa]gina (?:no|não) encontrada|(?:la|a|esta) página .{0,40}(?:no|não) existe|pagina non trovata
+    la pagina .{0,30}non esiste|pagina niet gevonden|de pagina .{0,30}bestaat niet|nie znaleziono strony
+    strona nie (?:istnieje|została znaleziona)|sidan (?:hittades inte|kunde inte hittas)|siden (?:blev|ble) ikke fun\w+
+    sivua ei löy\w+|stránka nenalezena|sayfa bulunamadı|halaman tidak ditemukan|không tìm thấy trang
+    страница не (?:найдена|существует)|сторінку не знайдено|الصفحة غير موجودة|(?:पेज|पृष्ठ) नहीं मिला
+    .{0,8}ページ[がは](?:見つかりません(?:でした)?|存在しません)|(?:找不到|未找到).{0,6}(?:页面|頁面|网页|網頁)
+    .{0,6}(?:页面|頁面|网页|網頁)(?:不存在|未找到)|.{0,8}페이지를 찾을 수 없(?:습니다|음)
+"""
+
+LOGIN = r"""
+    (?:please |you must |you need to )?(?:sign|log) ?(?:in|on)(?: (?:to|with|at|or|required)\b.{0,50})?|.{0,20} login
+    authentication required|single sign-on|welcome back|anmeld(?:en|ung)(?: bei .{0,40})?|einloggen
+    (?:se )?connecter|connexion|connectez-vous.{0,40}|inici(?:ar|a|o de) sesión.{0,40}|entrar|iniciar sessão
+    fazer login.{0,40}|accedi.{0,40}|inloggen|aanmelden|zaloguj się|logga in|log ind|logg inn|kirjaudu sisään
+    přihlášení|giriş yap|oturum aç|masuk|đăng nhập|вход|войти|увійти|تسجيل الدخول|साइन इन(?: करें)?
+    ログイン|サインイン|登录|登入|登錄|로그인
+"""
+
+CHALLENGE = r"""
+    just a moment|one (?:moment|more step)(?:, please)?|attention required|checking your browser.{0,60}
+    (?:please )?(?:verify(?:ing)?|confirm|prove|let us know) (?:that )?you(?:'re| are) (?:a )?(?:human|not a (?:ro)?bot).{0,60}
+    are you (?:a )?(?:human|robot|bot)|(?:human|bot|browser) (?:verification|check)|robot (?:check|or human)
+    security check(?:point)?|challenge validation|pardon our interruption|ddos-guard|captcha|access denied
+    access to this page has been denied|request (?:unsuccessful|rejected|blocked).{0,60}|you have been blocked
+    making sure you're not a bot|enable javascript and cookies to continue|checking if the site connection is secure
+    einen moment(?: bitte)?|nur einen moment|bestätigen sie, dass sie ein mensch sind|un instant|un momento|um momento
+    vérifiez que vous êtes (?:un )?humain|verifi(?:ca|que) que (?:eres|es|usted es) (?:un ser )?humano|ci siamo quasi
+    even geduld|cierpliwości|bir dakika lütfen|один момент|вы не робот|しばらくお待ちください|请稍候|請稍候|잠시만 기다리십시오
+"""
+
+APOLOGY = r"(?:oops|whoops|uh[ -]oh|(?:we're |we are )?sorry|hmm+|ups|oups|désolé|lo sentimos)\W+(?:but )?"
+
+NOT_LOADED = r"""
+    loading|please wait|sorry to interrupt|wird geladen|chargement|cargando|carregando|caricamento|загрузка|読み込み中|加载中
+    .{0,80}(?:enabl|requir|turn on|need|without|activ|aktivier|habilit|abilit|включ).{0,30}javascript.{0,100}
+    .{0,60}javascript.{0,30}(?:enabled|disabled|required|aktivier|activé|有効|启用).{0,100}
+"""

@@ -1,0 +1,151 @@
+"""A light copy of what a reader can see of a page, with the amount of text under each element."""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+
+HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
+BLOCK_TAGS = HEADINGS | frozenset(
+    [
+        "address",
+        "article",
+        "aside",
+        "blockquote",
+        "body",
+        "caption",
+        "center",
+        "dd",
+        "details",
+        "dialog",
+        "div",
+        "dl",
+        "dt",
+        "fieldset",
+        "figcaption",
+        "figure",
+        "footer",
+        "form",
+        "header",
+        "hgroup",
+        "hr",
+        "legend",
+        "li",
+        "main",
+        "menu",
+        "nav",
+        "ol",
+        "p",
+        "pre",
+        "section",
+        "summary",
+        "table",
+        "tbody",
+        "td",
+        "tfoot",
+        "th",
+        "thead",
+        "tr",
+        "ul",
+    ]
+)
+
+
+class Element:
+    __slots__ = ("attrs", "children", "has_blocks", "key", "label", "linked", "order", "parent", "size", "tag")
+
+    def __init__(
+        self, tag: str, attrs: Mapping[str, str | None], parent: "Element | None", key: int = 0, order: int = 0
+    ) -> None:
+        self.tag = tag
+        self.attrs = attrs
+        self.parent = parent
+        self.key = key  # of the parser's node, to find what a selector matched
+        self.order = order  # in the document
+        self.children: list[Element | str] = []
+        self.size = 0  # of the text under it
+        self.linked = 0  # the part of that which is in links
+        self.has_blocks = False
+        self.label = ""  # of the tab that shows it
+
+    def get(self, name: str) -> str:
+        return self.attrs.get(name) or ""
+
+    @property
+    def prose(self) -> int:
+        return self.size - self.linked
+
+    @property
+    def words(self) -> frozenset[str]:
+        return name_words(self.attrs.get("class") or "")
+
+    def elements(self) -> list["Element"]:
+        return [child for child in self.children if not isinstance(child, str)]
+
+    def walk(self) -> Iterator["Element"]:
+        """This element and all under it, in document order."""
+        stack = [self]
+        while stack:
+            element = stack.pop()
+            yield element
+            stack += [child for child in element.children[::-1] if not isinstance(child, str)]
+
+    def ancestors(self) -> Iterator["Element"]:
+        element = self.parent
+        while element:
+            yield element
+            element = element.parent
+
+    def text(self) -> str:
+        return tidy(self.raw_text())
+
+    def raw_text(self) -> str:
+        text = "".join([child if isinstance(child, str) else child.raw_text() for child in self.children])
+        return f" {text} " if self.tag in BLOCK_TAGS or self.tag == "br" else text
+
+    def measure(self) -> None:
+        size = linked = 0
+        has_blocks = False
+        for child in self.children:
+            if isinstance(child, str):
+                size += weight(child.strip())
+            else:
+                size += child.size
+                linked += child.linked
+                has_blocks = has_blocks or child.has_blocks or child.tag in BLOCK_TAGS
+        self.size, self.has_blocks = size, has_blocks
+        self.linked = size if self.tag == "a" and "href" in self.attrs else linked
+
+    def clear(self) -> None:
+        self.children = []
+        for ancestor in self.ancestors():
+            ancestor.size -= self.size
+            ancestor.linked -= self.linked
+        self.size = self.linked = 0
+
+
+def weight(text: str) -> int:
+    """Length in UTF-8 bytes, which makes a sentence weigh about the same in dense scripts as in English."""
+    return len(text) if text.isascii() else len(text.encode())
+
+
+# Controls, and invisible characters that can hide or reorder words. Joiners stay: some scripts need them.
+INVISIBLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u200b\u202a-\u202e\u2060\u2066-\u2069\ufeff\U000e0000-\U000e007f]"
+)
+
+
+def tidy(text: str) -> str:
+    text = " ".join(text.split())
+    return text if text.isprintable() else " ".join(INVISIBLE.sub("", text).split())
+
+
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+# Utility classes, states and a blog's taxonomy say nothing of what an element is.
+_NOT_A_NAME = re.compile(r"[:\[(/]|(?:^|[-_])(?:has|with|without|no|not)[-_A-Z]|^(?:is|tag|category|language|lang)-")
+
+
+@lru_cache(maxsize=8192)
+def name_words(names: str) -> frozenset[str]:
+    """The lower-case words in class names or an id."""
+    kept = " ".join(name for name in names.split() if not _NOT_A_NAME.search(name))
+    return frozenset(word.lower() for word in _WORD.findall(kept))
