@@ -1,10 +1,13 @@
 """Texts to unit vectors. The two runtimes share the reading of a text, so they give the same vectors."""
 
 import json
+import logging
 import os
 import re
+import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -12,14 +15,23 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from supportcrawl.errors import ModelError
+
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
+
+# ONNX Runtime reports to its maker by default, and reads this when it is imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 Vectors = NDArray[np.float32]
 
 GRAPH_FILE = "model.onnx"
+REPORT_FILE = "export.json"
+# Two runs of one model in full precision agree at least this well.
+SAME_COSINE = 0.999
 # Attention's memory grows with the square of the window, and no chunk needs more.
 MAX_WINDOW = 1024
+_GPU_WINDOWS = 32
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # The e5 family was trained with prefixes that its configuration does not state.
 _E5 = re.compile(r"(^|[-_])e5[-_](small|base|large)(?!.*instruct)", re.IGNORECASE)
@@ -92,9 +104,12 @@ class Embedder(ABC):
     """Call it from `workers` threads at once, with `batch_size` texts a call."""
 
     dimensions: int
-    workers: int
     batch_size: int
     reader: Reader
+
+    @property
+    def workers(self) -> int:
+        return 1
 
     def embed_passages(self, texts: Sequence[str]) -> Vectors:
         return self._embed(self.reader.passage_prompt, texts)
@@ -125,16 +140,89 @@ class OnnxEmbedder(Embedder):
     def __init__(self, folder: Path) -> None:
         import onnxruntime
 
+        self.precision: str = json.loads((folder / REPORT_FILE).read_bytes())["precision"]
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 4
+        if self.precision == "int8-fast":
+            options.add_session_config_entry("mlas.enable_gemm_fastmath_arm64_bfloat16", "1")
+            # The fused product has no bf16 kernel.
+            options.add_session_config_entry("optimization.disable_specified_optimizers", "MatMulScaleFusion")
         self._session = onnxruntime.InferenceSession(folder / GRAPH_FILE, options, providers=["CPUExecutionProvider"])
         self.reader = Reader.load(folder)
         self.dimensions = self._run(self.reader.windows("", "a")).shape[1]
-        self.workers = len(os.sched_getaffinity(0))
+
+    @property
+    def workers(self) -> int:
+        # Unlike os.cpu_count, it knows of affinity and of a container's quota.
+        from joblib import cpu_count
+
+        return int(cpu_count())
 
     def _run(self, windows: list[list[int]]) -> Vectors:
         return np.concatenate([self._session.run(None, {"tokens": np.array([ids], np.int64)})[0] for ids in windows])
+
+
+class TorchEmbedder(Embedder):
+    """The model as sentence-transformers runs it: for a GPU, and as the reference of an export."""
+
+    batch_size = 128
+
+    def __init__(self, name: str, device: str, **model_options: Any) -> None:
+        with explained(
+            f"Cannot load the model {name} on {device}",
+            "Check the name, the device and the connection to the model hub, or set SUPPORTCRAWL_MODEL to a folder "
+            "that sentence-transformers saved.",
+        ):
+            self.model = _load_quietly(name, device, model_options)
+        with explained(f"Cannot use the model {name}", "Choose a transformer model that embeds plain text."):
+            self.reader = Reader.of(self.model, name)
+            question = "How do I reset my password?"
+            [expected] = _unit(
+                self.model.encode_query([question], prompt=self.reader.question_prompt, show_progress_bar=False)
+            )
+            self.dimensions = len(expected)
+            if not self.embed_question(question) @ expected >= SAME_COSINE:
+                raise ValueError("its vectors depend on more than the tokens of the prompt and the text")
+
+    def _run(self, windows: list[list[int]]) -> Vectors:
+        import torch
+
+        vectors = np.empty((len(windows), self.dimensions), np.float32)
+        by_length = sorted(range(len(windows)), key=lambda row: len(windows[row]))
+        for start in range(0, len(windows), _GPU_WINDOWS):
+            rows = by_length[start : start + _GPU_WINDOWS]
+            padded = self.model.tokenizer.pad(
+                {"input_ids": [windows[row] for row in rows]}, return_attention_mask=True, return_tensors="pt"
+            )
+            with torch.inference_mode():
+                pooled = self.model(dict(padded.to(self.model.device)))["sentence_embedding"]
+            vectors[rows] = pooled[:, : self.dimensions].cpu().numpy()
+        return vectors
+
+
+@contextmanager
+def explained(failure: str, fix: str) -> Iterator[None]:
+    """Model libraries raise errors of every type, with pages of advice: keep the line that names the cause."""
+    try:
+        yield
+    except ModelError:
+        raise
+    except Exception as error:
+        cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+        raise ModelError(f"{failure}: {cause}. {fix}") from error
+
+
+def _load_quietly(name: str, device: str, model_options: dict[str, Any]) -> Any:
+    with warnings.catch_warnings(action="ignore"):
+        import torch
+        import transformers
+        from sentence_transformers import SentenceTransformer
+
+        transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        for library in ("huggingface_hub", "sentence_transformers", "transformers"):
+            logging.getLogger(library).setLevel(logging.ERROR)
+        return SentenceTransformer(name, device=device, model_kwargs={"dtype": torch.float32, **model_options}).eval()
 
 
 def _unit(vectors: Vectors) -> Vectors:
