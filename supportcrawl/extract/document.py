@@ -1,11 +1,14 @@
 """Bytes of any format that we read, to a document."""
 
-from supportcrawl.extract.formats import MAX_BYTES, Format, decode, identify
+from dataclasses import replace
+
+from supportcrawl.extract.formats import MAX_BYTES, Format, decode, file_path, identify
 from supportcrawl.extract.html import read_html
 from supportcrawl.extract.markdown import read_markdown
 from supportcrawl.extract.pdf import read_pdf
 from supportcrawl.extract.plain import read_plain
-from supportcrawl.records import Document, Selectors
+from supportcrawl.reasons import Reason
+from supportcrawl.records import Document, Selectors, UnreadableError
 
 MAX_BODY_BYTES = max(MAX_BYTES.values())
 _NO_SELECTORS = Selectors()
@@ -17,8 +20,11 @@ def read(body: bytes, url: str | None, content_type: str = "", selectors: Select
         case Format.HTML:
             return read_html(decode(body, content_type), url, selectors)
         case Format.PDF:
-            return read_pdf(body)
+            document = read_pdf(body)
         case Format.MARKDOWN:
-            return read_markdown(decode(body, content_type), url)
+            document = read_markdown(decode(body, content_type), url)
         case Format.PLAIN:
-            return read_plain(decode(body, content_type))
+            document = read_plain(decode(body, content_type))
+    if not document.blocks:
+        raise UnreadableError(Reason.NO_TEXT, "the file has no text")
+    return document if document.title else replace(document, title=file_path(url or "").stem)

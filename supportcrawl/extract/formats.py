@@ -3,6 +3,7 @@
 import re
 from enum import Enum
 from pathlib import PurePosixPath
+from urllib.parse import unquote
 
 from w3lib.encoding import html_to_unicode
 
@@ -40,11 +41,11 @@ _BY_EXTENSION = {
 _GENERIC_TYPES = {"", "text/plain", "application/octet-stream", "binary/octet-stream", "application/unknown"}
 _HEAD_BYTES = 4096
 _EXTENSION = re.compile(r"\.[a-z][a-z0-9]{0,7}")
-_PDF_START = re.compile(rb"[^<%]{0,1024}%PDF-\d\.\d\s*[\r\n%]")
+_PDF_START = re.compile(rb"\W*?%PDF-\d")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _HTML_START = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<(?:!--|!doctype\s+html|(?:html|head|body)[\s>])", re.IGNORECASE)
 _HTML_TAG = re.compile(r"\s*<(?:meta|title|link|script|style|main|article|section|div|table|h[1-6]|p)[\s>]", re.I)
-_DATA_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:[{"]|\]\s*$)|\{\\rtf|%!PS)')
+_DATA_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:[{"]|[-\d.,\s]*\]\s*$)|\{\\rtf|%!PS)')
 _XML_START = re.compile(r"\s*<(?:\?xml|svg|urlset|sitemapindex|rss|feed)[\s>]")
 
 
@@ -62,6 +63,10 @@ def identify(body: bytes, url: str | None, content_type: str) -> Format:
 
 def too_large(what: str, limit: int) -> UnreadableError:
     return UnreadableError(Reason.TOO_LARGE, f"larger than the limit of {limit // MB} MB for {what}")
+
+
+def file_path(url: str) -> PurePosixPath:
+    return PurePosixPath(unquote(re.sub(r"^\w+://[^/]*|[?#].*", "", url)))
 
 
 def is_binary(text: str) -> bool:
@@ -98,8 +103,7 @@ def _format(head: bytes, url: str, content_type: str) -> Format:
 
 
 def _extension(url: str) -> str:
-    path = re.sub(r"^\w+://[^/]*", "", url.partition("#")[0].partition("?")[0])
-    suffix = PurePosixPath(path).suffix.lower()
+    suffix = file_path(url).suffix.lower()
     return suffix if _EXTENSION.fullmatch(suffix) else ""
 
 

@@ -9,6 +9,8 @@ from ada_url import join_url
 from selectolax.lexbor import LexborHTMLParser
 
 from supportcrawl.extract.formats import Format, decode, identify
+from supportcrawl.extract.markdown import markdown_links
+from supportcrawl.extract.nesting import parse
 from supportcrawl.records import UnreadableError
 
 _PAGE_RELATIONS = {"canonical", "next", "prev", "previous"}
@@ -26,8 +28,11 @@ class Links:
 def find_links(body: bytes, url: str, content_type: str) -> Links:
     """The links of an HTML or Markdown page, given the address reached. Other bodies have none."""
     with suppress(UnreadableError):
-        if identify(body, url, content_type) is Format.HTML:
-            return _html_links(LexborHTMLParser(decode(body, content_type)), url)
+        match identify(body, url, content_type):
+            case Format.HTML:
+                return _html_links(parse(decode(body, content_type)), url)
+            case Format.MARKDOWN:
+                return Links(_absolute(url, markdown_links(decode(body, content_type))))
     return Links()
 
 

@@ -1,8 +1,117 @@
-"""Markdown to a document."""
+"""Markdown to a document. It is rendered and read as HTML, so that both give the same blocks."""
 
-from supportcrawl.extract.plain import read_plain
-from supportcrawl.records import Document
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+from itertools import pairwise
+
+import yaml
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from supportcrawl.extract.html import read_fragment
+from supportcrawl.extract.timestamps import read_timestamp
+from supportcrawl.reasons import Reason
+from supportcrawl.records import BlockType, Document, Kind, UnreadableError
+
+MAX_NESTING = 60  # a list takes two levels
+MAX_FRONT_MATTER_CHARS = 100_000
+
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n((?:#.*\n|\n)*[\w\"'][^\n:]{0,60}:(?s:.*?))\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
+_MDX_IMPORT = re.compile(r"import\s.{1,200}\sfrom\s['\"]", re.DOTALL)
+_OWN_ID = re.compile(r"\{:? ?#([\w.:-]+) ?\}$")
+_BARE_ADDRESS = re.compile(r"https?://[^\s<>\"]*[^\s<>\".,;:!?)]")
+_HREF = re.compile(r"""<a\s[^<>]{0,500}?\bhref=["']([^"'<>]*)""", re.IGNORECASE)
+_DATE_KEYS = ("last_modified_at", "last_updated", "lastmod", "modified", "updated")
 
 
 def read_markdown(text: str, url: str | None) -> Document:
-    return read_plain(text)
+    meta, text = _split_front_matter(re.sub(r"\r\n?", "\n", text))
+    tokens = _parse(text)
+    _name_headings(tokens)
+    blocks = read_fragment(_parser().renderer.render(tokens, _parser().options, {}), url)
+    title = meta.get("title", "")
+    if blocks and blocks[0].type is BlockType.HEADING:
+        first = blocks[0]
+        if first.text == title or (first.level == 1 and not title):
+            title, blocks = first.text, blocks[1:]
+    locale = meta.get("lang") or meta.get("locale") or meta.get("language")
+    return Document(
+        Kind.ARTICLE,
+        title,
+        blocks,
+        locale=locale.lower().replace("_", "-") if locale else None,
+        modified_at=next((read_timestamp(meta[key]) for key in _DATE_KEYS if key in meta), None),
+        meta=meta,
+    )
+
+
+def markdown_links(text: str) -> Iterator[str]:
+    """The targets of links, and bare addresses outside code."""
+    for block in _parse(text):
+        in_link = False
+        for token in block.children or [block]:
+            if token.type in ("link_open", "link_close"):
+                in_link = token.type == "link_open"
+                if in_link:
+                    yield str(token.attrs["href"])
+            elif token.type == "text" and not in_link:
+                yield from _BARE_ADDRESS.findall(token.content)
+            elif token.type in ("html_inline", "html_block") and not token.content.startswith("<!--"):
+                yield from _HREF.findall(token.content)
+
+
+@cache
+def _parser() -> MarkdownIt:
+    return MarkdownIt("commonmark", {"maxNesting": MAX_NESTING}).enable(["table", "strikethrough"])
+
+
+def _parse(text: str) -> list[Token]:
+    tokens = _parser().parse(text)
+    # Past its limit the parser drops text without a word.
+    if any(token.level >= MAX_NESTING - 1 for token in tokens):
+        raise UnreadableError(Reason.TOO_DEEP, f"the Markdown is nested deeper than {MAX_NESTING} levels")
+    for token in tokens:
+        if token.type == "inline" and token.level == 1 and _MDX_IMPORT.match(token.content):
+            token.children = []
+    return tokens
+
+
+def _split_front_matter(text: str) -> tuple[dict[str, str], str]:
+    match = _FRONT_MATTER.match(text)
+    if match is None:
+        return {}, text
+    if len(match[1]) > MAX_FRONT_MATTER_CHARS:
+        raise UnreadableError(Reason.TOO_LARGE, f"front matter of more than {MAX_FRONT_MATTER_CHARS:,} characters")
+    try:
+        fields = yaml.load(match[1], yaml.BaseLoader)  # every value stays text
+    except (yaml.YAMLError, RecursionError) as error:
+        # Reading on could publish a page that its front matter calls a draft.
+        raise UnreadableError(Reason.UNREADABLE, f"the front matter is not valid YAML: {error}") from error
+    if not isinstance(fields, dict):
+        return {}, text
+    meta = {}
+    for name, value in fields.items():
+        values = value if isinstance(value, list) else [value]
+        if all(isinstance(item, str) for item in values):
+            meta[name.lower()] = ", ".join(dict.fromkeys(values)).strip()
+    if meta.get("draft", "").lower() in ("true", "yes") or meta.get("published", "").lower() in ("false", "no"):
+        meta["status"] = "draft"
+    return meta, text[match.end() :]
+
+
+def _name_headings(tokens: list[Token]) -> None:
+    """Give each heading the id that it names in `{#id}`, or else the one that GitHub would give it."""
+    seen: Counter[str] = Counter()
+    for opening, inline in pairwise(tokens):
+        if opening.type != "heading_open" or not inline.children:
+            continue
+        last = inline.children[-1]
+        if last.type == "text" and (own := _OWN_ID.search(last.content)):
+            last.content, slug = last.content[: own.start()], own[1]
+        else:
+            words = "".join(child.content for child in inline.children if child.type in ("text", "code_inline"))
+            slug = re.sub(r"[^\w -]", "", words.lower()).replace(" ", "-")
+        opening.attrs["id"] = f"{slug}-{seen[slug]}" if seen[slug] else slug
+        seen[slug] += 1

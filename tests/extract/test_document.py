@@ -1,0 +1,118 @@
+import gzip
+import random
+from datetime import UTC, datetime
+
+import pytest
+
+from supportcrawl.extract.document import read
+from supportcrawl.extract.formats import MAX_BYTES, Format
+from supportcrawl.reasons import Reason
+from supportcrawl.records import BlockType, UnreadableError
+
+SITE = "https://help.example"
+HTML = "<!doctype html><html><body><main><h1>Fees</h1><p>Café fees are €5 for each visit.</p></main></body></html>"
+NOISE = random.Random(0).randbytes(3000)
+
+
+def markdown(text):
+    return read(text.encode(), f"{SITE}/guide/fees.md")
+
+
+def refusal(body, path="", content_type=""):
+    with pytest.raises(UnreadableError) as error:
+        read(body, f"{SITE}/{path}", content_type)
+    return error.value.reason
+
+
+@pytest.mark.parametrize(
+    ("body", "url", "content_type"),
+    [
+        (HTML.encode(), None, ""),
+        (HTML.encode("utf-16"), f"{SITE}/fees.php", "application/octet-stream"),
+        (HTML.encode("cp1252"), f"{SITE}/fees.md", "Text/HTML; charset=windows-1252"),
+        (HTML.encode(), f"{SITE}/fees.pdf", "application/pdf"),
+        ("# Fees\r\n\r\nCafé fees are €5 for each visit.".encode("utf-8-sig"), f"{SITE}/a.MD?v=1.js", "text/plain"),
+        ("# Fees\nCafé fees are €5 for each visit.".encode(), None, "text/markdown"),
+        ("Fees\n\nCafé fees are €5 for each visit.\n".encode(), SITE, "text/plain"),
+        ("Café fees are €5 for each visit.".encode(), f"{SITE}/Fees.txt", ""),
+    ],
+)
+def test_the_format_is_found(body, url, content_type):
+    document = read(body, url, content_type)
+    assert (document.title, document.text) == ("Fees", "Café fees are €5 for each visit.")
+
+
+@pytest.mark.parametrize(
+    ("body", "path", "content_type"),
+    [
+        (NOISE, "a", "text/html"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + NOISE, "a.txt", "text/plain"),
+        (gzip.compress(HTML.encode()), "a.html", ""),
+        (b"body { color: red }", "a", "text/css"),
+        (b"alert(1)", "a.js", "text/plain"),
+        (b'{"error": "gone"}', "a", "text/html"),
+        (b"[1, 2, 3]", "a", ""),
+        (b'<?xml version="1.0"?><svg><text>Hi</text></svg>', "a", ""),
+    ],
+)
+def test_other_bytes_are_refused(body, path, content_type):
+    assert refusal(body, path, content_type) is Reason.UNSUPPORTED_TYPE
+
+
+def test_a_page_about_pdfs_is_not_one():
+    assert read(b"Every such file starts with\n%PDF-1.7\nand so on.", None, "text/plain").text.endswith("so on.")
+
+
+def test_limits_and_empty_files():
+    assert refusal(b"a" * (MAX_BYTES[Format.PLAIN] + 1), "a.txt") is Reason.TOO_LARGE
+    assert refusal(b"> " * 100 + b"deep", "a.md") is Reason.TOO_DEEP
+    assert refusal(b" \n", "a.txt") is refusal(b"<!-- to do -->", "a.md") is Reason.NO_TEXT
+
+
+def test_front_matter():
+    document = markdown(
+        "---\ntitle: 'Fees: all'\nOwner: billing\ntags: [a, b]\nlang: pt_BR\nlastmod: 2026-03-04\n"
+        "effective-from: 2026-01-01\nsidebar: {order: 1}\n---\n# Fees: all\n\nText."
+    )
+    assert (document.title, document.text, document.locale) == ("Fees: all", "Text.", "pt-br")
+    assert document.modified_at == datetime(2026, 3, 4, tzinfo=UTC)
+    assert [document.meta[name] for name in ("owner", "tags", "effective-from")] == ["billing", "a, b", "2026-01-01"]
+
+
+@pytest.mark.parametrize("line", ["draft: true", "published: false", "status: draft", "last updated: x\ndraft: yes"])
+def test_a_draft_says_so(line):
+    assert markdown(f"---\n{line}\n---\nText.").meta["status"] == "draft"
+
+
+def test_broken_front_matter_is_refused_but_a_rule_is_not_front_matter():
+    assert refusal(b"---\ntitle: a: b\nstatus: draft\n---\nText.", "a.md") is Reason.UNREADABLE
+    assert "Some words" in markdown("---\n\nSome words.\n\n---\n\nMore.").text
+
+
+def test_headings_get_anchors_as_on_github():
+    text = "".join(f"## {name}\nText.\n" for name in ("What's `new`, & why?", "Frais été", "Frais été", "Own {#mine}"))
+    headings = [block for block in markdown(text).blocks if block.type is BlockType.HEADING]
+    assert [block.anchor for block in headings] == ["whats-new--why", "frais-été", "frais-été-1", "mine"]
+    assert headings[-1].text == "Own"
+
+
+def test_markdown_blocks_are_typed_and_hidden_text_goes():
+    document = markdown(
+        "import Tabs from '@theme/Tabs';\n\n# Fees\n\nSee [plans][1].<!-- secret -->\n\n1. Open\n2. Pay\n\n"
+        "```py\nif a:\n    b()\n```\n\nPlan | Fee\n--- | ---\nTeam | 5\n\n<p hidden>secret</p>\n\n[1]: plans.md"
+    )
+    assert [block.type for block in document.blocks] == ["paragraph", "steps", "code", "table"]
+    assert document.blocks[0].text == f"See [plans]({SITE}/guide/plans.md)."
+    assert document.blocks[2].text == "```py\nif a:\n    b()\n```" and "secret" not in document.text
+
+
+def test_plain_text_has_headings_steps_and_lists():
+    text = "Locks\n=====\n\nReset\n-----\nDo this:\n \n  1. Hold\n  2. Wait\n\n• Red\n• Green\n"
+    document = read(text.encode(), None, "text/plain")
+    assert document.title == "Locks"
+    assert [(block.type, block.text) for block in document.blocks] == [
+        ("heading", "Reset"),
+        ("paragraph", "Do this:"),
+        ("steps", "1. Hold\n2. Wait"),
+        ("list", "- Red\n- Green"),
+    ]
