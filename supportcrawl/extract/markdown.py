@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from supportcrawl.extract.html import read_fragment
-from supportcrawl.extract.timestamps import read_timestamp
+from supportcrawl.extract.html.dates import from_iso
 from supportcrawl.reasons import Reason
 from supportcrawl.records import BlockType, Document, Kind, UnreadableError
 
@@ -42,7 +42,7 @@ def read_markdown(text: str, url: str | None) -> Document:
         title,
         blocks,
         locale=locale.lower().replace("_", "-") if locale else None,
-        modified_at=next((read_timestamp(meta[key]) for key in _DATE_KEYS if key in meta), None),
+        modified_at=next((from_iso(meta[key]) for key in _DATE_KEYS if key in meta), None),
         meta=meta,
     )
 

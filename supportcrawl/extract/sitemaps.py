@@ -14,9 +14,9 @@ from typing import Any
 from lxml import etree
 
 from supportcrawl.extract.formats import MAX_BYTES, MB, Format, decode, is_binary, too_large
+from supportcrawl.extract.html.dates import from_iso
 from supportcrawl.extract.links import web_address
 from supportcrawl.extract.markdown import markdown_links
-from supportcrawl.extract.timestamps import read_timestamp
 from supportcrawl.reasons import Reason
 from supportcrawl.records import UnreadableError
 
@@ -132,7 +132,7 @@ def _read_xml(text: str, found: _Collector) -> None:
                     alternates.append(href)
             elif child.get("isPermaLink") != "false" and not len(child):
                 values.setdefault(name, child.text or "")
-        modified_at = next((read_timestamp(values[name]) for name in _DATE_TAGS if name in values), None)
+        modified_at = next((from_iso(values[name]) for name in _DATE_TAGS if name in values), None)
         if kind == "feed" and alternates:
             values["link"] = web_address(found.base, alternates[0]) or alternates[0]
         href = values.get("loc") or values.get("link") or values.get("guid")
