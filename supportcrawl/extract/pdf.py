@@ -14,7 +14,7 @@ from supportcrawl.records import Block, BlockType, Document, Kind, UnreadableErr
 
 _HEADING_SCALE = 1.12  # of the body text's size
 _RUNNING_PAGES = 3  # a line in the margin of this many pages is a running header or footer
-_PAGE_NUMBER = re.compile(r"\W*(?:page |p\. )?(?:\d+|[ivx]+)(?: ?(?:/|of) ?\d+)?\W*", re.IGNORECASE)
+_PAGE_NUMBER = re.compile(r"[-–—(\[ ]*(?:page |p\. )?(\d{1,4}|[ivx]{1,6})(?: ?(?:/|of) ?\d+)?[-–—)\] ]*", re.IGNORECASE)
 _NUMBER_AT_EDGE = re.compile(r"^\d{1,4}(?= )|\b\d{1,4}(?=(?: ?(?:/|of) ?\d+)?$)")
 _FILE_NAME = re.compile(r"^(?:untitled|microsoft \w+ - |powerpoint presentation|document\d*$)|\.[a-z]{3,4}$", re.I)
 _UNSPACED_SCRIPT = re.compile(r"[\u3000-\u9fff\uff00-\uffef]")
@@ -59,7 +59,8 @@ def _without_running_lines(pages: list[list[Line]], heading_size: float) -> Iter
         for at, line in enumerate(page):
             if not line.in_margin or line.size >= heading_size:
                 continue
-            if _PAGE_NUMBER.fullmatch(line.text):
+            alone = _PAGE_NUMBER.fullmatch(line.text)
+            if alone and (not alone[1].isdecimal() or int(alone[1]) <= len(pages)):
                 dropped.add((number, at))
             places[line.text, 0].append((number, at))
             # A page number keeps its distance from the page's position, while other numbers must match.

@@ -5,19 +5,19 @@ from collections.abc import Iterator
 from contextlib import closing
 from ctypes import c_double
 from dataclasses import dataclass
-from math import hypot
+from math import atan2, cos, hypot, sin
 from threading import Lock
-from typing import Any
+from typing import Any, Self
 
+from supportcrawl.extract.plain import printable
 from supportcrawl.reasons import Reason
 from supportcrawl.records import UnreadableError
 
 MAX_PAGES = 5000
 MAX_CHARS = 20_000_000
 
-_MARGIN = 0.1  # of the page's height, at its top and its bottom
+_MARGIN = 0.09  # of the page's height, at its top and its bottom
 _LINE = re.compile(r"\S(?:[^\r\n]*\S)?")
-_UNPRINTED = re.compile(r"[\x00-\x08\x0e-\x1f\xad\ufffe\uffff]")  # PDFium marks a hyphen at a line's end with these
 _PDFIUM = Lock()  # it is not thread-safe, even between documents
 
 
@@ -52,27 +52,42 @@ def read_lines(body: bytes) -> tuple[list[list[Line]], str]:
 
 
 def _lines(page: Any, text: Any) -> Iterator[Line]:
-    from pypdfium2 import raw
-
-    def place(position: int) -> tuple[float, float, float]:
-        index = raw.FPDFText_GetCharIndexFromTextIndex(text, position)
-        x, y, matrix = c_double(), c_double(), raw.FS_MATRIX()
-        raw.FPDFText_GetCharOrigin(text, index, x, y)
-        raw.FPDFText_GetMatrix(text, index, matrix)
-        return x.value, y.value, round(2 * raw.FPDFText_GetFontSize(text, index) * hypot(matrix.c, matrix.d)) / 2
-
-    _, bottom, _, top = page.get_bbox()
-    margin = _MARGIN * (top - bottom)
+    left, bottom, right, top = page.get_bbox()
     content = text.get_text_range(errors="replace")
     surplus = 0  # PDFium counts in UTF-16 units
     for match in _LINE.finditer(content):
         start = match.start() + surplus
         surplus += len(match[0].encode("utf-16-le")) // 2 - len(match[0])
-        if words := " ".join(_UNPRINTED.sub("", match[0]).split()):
-            (_, baseline, first_size), (right, last_baseline, last_size) = (
-                place(start),
-                place(match.end() + surplus - 1),
-            )
+        if words := " ".join(printable(match[0]).split()):
+            end = match.end() + surplus - 1
+            first, middle, last = (_Glyph.at(text, position) for position in (start, (start + end) // 2, end))
+            low, high = sorted((first.upright(left, bottom)[1], first.upright(right, top)[1]))
+            baseline = first.upright(first.x, first.y)[1]
+            line_end, last_baseline = first.upright(last.x, last.y)
             # A large bullet or initial does not make a heading, and a footnote mark does not make small print.
-            size = sorted((first_size, last_size, place(start + len(match[0]) // 2)[2]))[1]
-            yield Line(words, size, baseline, last_baseline, right, not bottom + margin < baseline < top - margin)
+            size = sorted((first.size, middle.size, last.size))[1]
+            in_margin = min(baseline - low, high - baseline) < _MARGIN * (high - low)
+            yield Line(words, size, baseline, last_baseline, line_end, in_margin)
+
+
+@dataclass(frozen=True, slots=True)
+class _Glyph:
+    x: float
+    y: float
+    size: float
+    angle: float
+
+    @classmethod
+    def at(cls, text: Any, position: int) -> Self:
+        from pypdfium2 import raw
+
+        index = raw.FPDFText_GetCharIndexFromTextIndex(text, position)
+        x, y, matrix = c_double(), c_double(), raw.FS_MATRIX()
+        raw.FPDFText_GetCharOrigin(text, index, x, y)
+        raw.FPDFText_GetMatrix(text, index, matrix)
+        size = raw.FPDFText_GetFontSize(text, index) * hypot(matrix.c, matrix.d)
+        return cls(x.value, y.value, round(2 * size, 0) / 2, atan2(matrix.b, matrix.a))
+
+    def upright(self, x: float, y: float) -> tuple[float, float]:
+        """A point of the page, with the page turned so that this glyph stands upright."""
+        return x * cos(self.angle) + y * sin(self.angle), y * cos(self.angle) - x * sin(self.angle)

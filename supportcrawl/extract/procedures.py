@@ -14,8 +14,9 @@ _STEP = re.compile(
     re.IGNORECASE,
 )
 _WARNING = re.compile(
-    r"(?:^|[.!?]\s)\W{0,8}(?:warning|caution|danger|important|attention|(?:please )?note|never|do not|don['’]t"
-    r"|be careful|warnung|achtung|vorsicht|wichtig|hinweis|avertissement|remarque|advertencia|atención|precaución"
+    r"(?:^|[.!?]\s)\W{0,8}(?:warning|caution|danger|important|attention|(?:please )?note|never"
+    r"|do(?: not|n['’]t)(?! hesit)|be careful|warnung|achtung|vorsicht|wichtig|hinweis"
+    r"|avertissement|remarque|advertencia|atención|precaución"
     r"|importante|nota|aviso|atenção|cuidado|attenzione|avvertenza|waarschuwing|let op|uwaga|внимание|важно"
     r"|предупреждение|примечание|تحذير)\b|^\W{0,8}(?:警告|注意|重要|ご注意|경고|주의|중요)|^\W{0,4}[⚠※]"
     r"|can(?:not|['’]t) be (?:undone|reversed)|irreversibl",

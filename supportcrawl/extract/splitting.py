@@ -68,8 +68,10 @@ _UNBROKEN = re.compile(rf"`[^`]{{1,120}}`|\[[^\[\]]{{1,200}}{LINK_TARGET.pattern
 def split(block: Block, budget: float) -> list[Piece]:
     """The block whole if it is within `budget` tokens, else its lines, and the sentences or words of long lines."""
     text = block.text
-    if len(text) <= MAX_PIECE_CHARS and (tokens := estimate_tokens(text)) <= budget:
-        return [Piece(0, len(text), tokens, Bond.BLOCK)]
+    if len(text) <= MAX_PIECE_CHARS:
+        tokens = estimate_tokens(text)
+        if tokens <= budget or block.type is BlockType.CODE:  # a short example is of use only whole
+            return [Piece(0, len(text), tokens, Bond.BLOCK)]
     pieces = []
     for line in _lines(block):
         # Half a row or half a line of code says little, so those are cut only when they cannot fit a passage.

@@ -154,6 +154,11 @@ def test_a_long_paragraph_splits_at_sentences(sentence):
     assert max(map(estimate_tokens, chunks)) <= 256
 
 
+def test_a_short_example_is_not_split():
+    code = "```\n" + "x[1] = (y.z, 2);\n" * 40 + "```"
+    assert estimate_tokens(code) > TARGET_TOKENS and texts(Block(BlockType.CODE, code)) == [code]
+
+
 def test_a_lead_in_stays_with_its_list():
     items = Block(BlockType.LIST, "\n".join(f"- {prose(n)}" for n in range(40)))
     chunks = texts(paragraph(prose("a", 14)), paragraph("The limits are as follows:"), items)

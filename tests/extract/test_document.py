@@ -107,7 +107,7 @@ def test_markdown_blocks_are_typed_and_hidden_text_goes():
 
 
 def test_plain_text_has_headings_steps_and_lists():
-    text = "Locks\n=====\n\nReset\n-----\nDo this:\n \n  1. Hold\n  2. Wait\n\n• Red\n• Green\n"
+    text = "Locks\n=====\n\nReset\n-----\nDo this:\0\n \n  1. Hold\n  2. Wait\n\n• Red\n• Green\n"
     document = read(text.encode(), None, "text/plain")
     assert document.title == "Locks"
     assert [(block.type, block.text) for block in document.blocks] == [
@@ -116,3 +116,9 @@ def test_plain_text_has_headings_steps_and_lists():
         ("steps", "1. Hold\n2. Wait"),
         ("list", "- Red\n- Green"),
     ]
+
+
+def test_wrapped_lines_are_joined_and_columns_are_not():
+    line, row = "You can ask for a refund within thirty days of the day on which", f"{'Team':50}25 seats"
+    text = f"{line}\nyou paid.\n\n{row}\n{row}"
+    assert read(text.encode(), None, "text/plain").text == f"{line} you paid.\n\n{row}\n{row}"

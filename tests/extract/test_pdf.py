@@ -9,7 +9,7 @@ from supportcrawl.records import UnreadableError
 WIDE = "Residents may keep two pets in a flat, provided that each one is registered"
 
 
-def pdf(*pages, title="", trailer=""):
+def pdf(*pages, title="", trailer="", turn=""):
     """Each page is a list of (height on the page, font size, text)."""
     kids = " ".join(f"{5 + 2 * n} 0 R" for n in range(len(pages)))
     objects = [
@@ -19,7 +19,7 @@ def pdf(*pages, title="", trailer=""):
         f"<</Title({title})>>",
     ]
     for lines in pages:
-        stream = "\n".join(f"BT /F 1 Tf {size} 0 0 {size} 60 {y} Tm ({text}) Tj ET" for y, size, text in lines)
+        stream = turn + "\n".join(f"BT /F 1 Tf {size} 0 0 {size} 60 {y} Tm ({text}) Tj ET" for y, size, text in lines)
         objects.append(f"<</Type/Page/Parent 2 0 R/Contents {len(objects) + 2} 0 R>>")
         objects.append(f"<</Length {len(stream)}>>stream\n{stream}\nendstream")
     body = "".join(f"{n} 0 obj {content} endobj\n" for n, content in enumerate(objects, 1))
@@ -40,6 +40,18 @@ def test_paragraphs_headings_and_pages():
 def test_short_lines_keep_their_breaks():
     lines = [(700, 10, WIDE), (688, 10, "Cat 20"), (676, 10, "Dog 40"), (664, 10, f"{WIDE}.")]
     assert read(pdf(lines), None).text == f"{WIDE} Cat 20\nDog 40\n{WIDE}."
+
+
+def test_a_landscape_page_is_read_along_its_lines():
+    body = pdf([(500, 10, WIDE), (488, 10, "with the office."), (460, 10, "Fish are free.")], turn="0 1 -1 0 595 0 cm ")
+    assert read(body, None).text == f"{WIDE} with the office.\n\nFish are free."
+
+
+def test_a_figure_at_the_foot_of_a_page_is_not_a_page_number():
+    assert read(pdf([(74, 10, "The fees are:"), (62, 10, "$1"), (50, 10, "40")]), None).text.split()[-2:] == [
+        "$1",
+        "40",
+    ]
 
 
 def test_a_running_footer_is_kept_once_and_page_numbers_go():
