@@ -13,6 +13,7 @@ from supportcrawl.reasons import Reason
 from supportcrawl.records import Block, BlockType, Document, Kind, UnreadableError
 
 _HEADING_SCALE = 1.12  # of the body text's size
+_COVER_CHARS = 250
 _RUNNING_PAGES = 3  # a line in the margin of this many pages is a running header or footer
 _PAGE_NUMBER = re.compile(r"[-–—(\[ ]*(?:page |p\. )?(\d{1,4}|[ivx]{1,6})(?: ?(?:/|of) ?\d+)?[-–—)\] ]*", re.IGNORECASE)
 _NUMBER_AT_EDGE = re.compile(r"^\d{1,4}(?= )|\b\d{1,4}(?=(?: ?(?:/|of) ?\d+)?$)")
@@ -31,8 +32,10 @@ def read_pdf(body: bytes) -> Document:
     levels = sorted((size for size in sizes if size >= heading_size), reverse=True)
     blocks = []
     for number, page in enumerate(_without_running_lines(pages, heading_size), 1):
+        # The large type of a cover would stand above every section.
+        is_cover = number == 1 and len(pages) > 2 and sum(len(line.text) for line in page) < _COVER_CHARS
         for text, size in _paragraphs(page, heading_size):
-            if size >= heading_size and len(text) <= MAX_TITLE_CHARS and any(map(str.isalpha, text)):
+            if size >= heading_size and not is_cover and len(text) <= MAX_TITLE_CHARS and any(map(str.isalpha, text)):
                 blocks.append(Block(BlockType.HEADING, text, levels.index(size), f"page={number}"))
             else:
                 blocks.append(text_block(text, f"page={number}"))

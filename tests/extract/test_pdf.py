@@ -29,12 +29,19 @@ def pdf(*pages, title="", trailer="", turn=""):
 def test_paragraphs_headings_and_pages():
     first = [(740, 20, "House rules"), (700, 14, "Pets"), (680, 10, WIDE), (668, 10, "with the office.")]
     second = [(700, 10, f"{WIDE} and vac-"), (688, 10, "cinated."), (660, 10, "1. Apply"), (648, 10, "2. Pay")]
-    document = read(pdf([*first, (640, 10, "Fish are free.")], [], second), None, "application/octet-stream")
+    document = read(pdf([*first, (640, 10, "Fish are free.")], second), None, "application/octet-stream")
     assert document.title == "House rules"
     assert [(piece.text, piece.section, piece.anchor) for piece in chunk(document)] == [
         (f"{WIDE} with the office.\n\nFish are free.", ("Pets",), "page=1"),
-        (f"{WIDE} and vaccinated.\n\n1. Apply\n\n2. Pay", ("Pets",), "page=3"),
+        (f"{WIDE} and vaccinated.\n\n1. Apply\n\n2. Pay", ("Pets",), "page=2"),
     ]
+
+
+def test_a_cover_heads_no_section():
+    cover, chapter = [(600, 30, "House rules"), (500, 20, "The office")], [(700, 14, "Pets"), (680, 10, WIDE)]
+    document = read(pdf(cover, [], chapter), None)
+    assert document.title == "House rules"
+    assert [(piece.section, piece.anchor) for piece in chunk(document)] == [((), "page=1"), (("Pets",), "page=3")]
 
 
 def test_short_lines_keep_their_breaks():
