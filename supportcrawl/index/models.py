@@ -116,7 +116,7 @@ def _best_device() -> str:
 def _cache_entry(identity: str) -> Path:
     from platformdirs import user_cache_path
 
-    root = Path(os.environ.get("SUPPORTCRAWL_CACHE") or user_cache_path("supportcrawl")).expanduser()
+    root = Path(os.environ.get("SUPPORTCRAWL_CACHE") or user_cache_path("supportcrawl")).expanduser().absolute()
     # Parity is checked with this architecture's kernels, so it says nothing about another's.
     key = hashlib.sha256(repr((identity, _EXPORT_VERSION, platform.machine())).encode()).hexdigest()[:12]
     label = re.sub(r"[^\w-]", "-", Path(identity).name, flags=re.ASCII)[:60]
@@ -157,9 +157,10 @@ def _build(source: str, entry: Path) -> None:
 
 def _export(source: str, folder: Path) -> None:
     # The child gets our import path, which may hold a zipped egg, and does not run our __main__.
+    settings = {"PYTHONPATH": os.pathsep.join(sys.path), "PYTHONIOENCODING": "utf-8", "TMPDIR": str(folder.parent)}
     child = subprocess.run(
         [sys.executable, "-P", "-m", "supportcrawl.index.export", source, folder],
-        env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), "PYTHONIOENCODING": "utf-8"},
+        env={**os.environ, **settings},
         stdin=subprocess.DEVNULL,
         capture_output=True,
         encoding="utf-8",
