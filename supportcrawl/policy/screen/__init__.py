@@ -1,25 +1,22 @@
 """The content screen: what sends a page to a person before it is embedded."""
 
-import hashlib
-import re
 from collections.abc import Collection
 
-from supportcrawl.policy.screen import financial
-from supportcrawl.policy.screen.known import Known
-from supportcrawl.policy.screen.page import Page
 from supportcrawl.records import Document, Finding
 
-SCREEN_VERSION = "1"
+SCREEN_VERSION = "2"  # raise it when a rule changes
 
 
 def screen(document: Document, known_contacts: Collection[str] = ()) -> tuple[Finding, ...]:
-    hits = financial.find(Page(document).text, Known(known_contacts))
-    return tuple(
-        Finding(hit.reason, hit.what, "", "", hashlib.sha256(hit.value.encode()).hexdigest()[:8])
-        for hit in hits
-        if not hit.harmless
-    )
+    """The doubts about a document. A policy's own addresses, domains, phones, names and accounts never count."""
+    # Imported here, since compiling the rules would slow every command's start.
+    from supportcrawl.policy.screen.scan import findings_in
+
+    return findings_in(document, known_contacts)
 
 
 def redact(text: str) -> str:
-    return re.sub(r"[\w.+-]{1,64}@[\w.-]+", "[email]", text)
+    """A question fit to be logged: contacts, numbers, secrets and its writer's name become placeholders."""
+    from supportcrawl.policy.screen.scan import redacted
+
+    return redacted(text)

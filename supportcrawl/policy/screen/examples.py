@@ -13,6 +13,15 @@ _EXAMPLE_WORDS = Phrases("""
 """)
 _EXAMPLE_LABEL = re.compile(r"(?i)\b(?:example|beispiel|exemple|ejemplo|esempio|exemplo|format|test)s? ?:")
 _FILLER = re.compile(r"(\d{1,4})\1{3,}|1234567|2345678|9876543")
+_MARKED = re.compile(
+    r"(?i)example|sample|placeholder|redacted|dummy|your[_-]?[a-z]{3}|[_-]here\b|replace|change[_-]?(?:me|this|it)"
+    r"|x{5}|\*{3}|\.{3}|0{8}|^<|>$|\{.*\}|^\$[A-Z_]+$|^%\(|^\[.*\]$|^(?:\w{2,8}[_-]){0,2}(?:abcdefg|0?12345678|abc123)"
+)
+_STOCK_WORDS = re.compile(
+    r"(?:my|the|a|new|old|some|top|very|db|user|admin|root|test|demo|strong|secure|secret|sekrit|password|passwd|pass"
+    r"|word|pwd|pw|key|token|api|value|foo|bar|baz|abc|xyz|qwerty|hunter|name|goes|john|default|postgres|mysql){1,6}"
+)
+_LOOK_ALIKES = str.maketrans("@4301$5", "aaeoiss")
 
 
 def is_patterned(number: str) -> bool:
@@ -25,5 +34,14 @@ def is_patterned(number: str) -> bool:
 def said_to_be_example(text: Text, start: int, end: int) -> bool:
     """Whether the value's sentence, or the line that introduces its list or table, says so."""
     before = re.split(r"(?<=[a-z]{2}[.!?])\s", text.around(start, start, 160, 0))[-1]
-    sentence = before + re.split(r"[.!?]\s|\n", text.around(end, end, 0, 50))[0]
+    before = re.sub(r"\S+(?:\.\w|@)\S*", "", before)  # an address at example.com says nothing of the value
+    sentence = before + " " + re.split(r"[.!?]\s|\n", text.around(end, end, 0, 30))[0]
     return _EXAMPLE_WORDS.occur_in(sentence) or bool(_EXAMPLE_LABEL.search(before))
+
+
+def is_placeholder(secret: str) -> bool:
+    """Whether a key or password says that it is none: `<your-token>`, `AKIA...EXAMPLE`, `mypassword123`."""
+    if secret.isdigit():
+        return is_patterned(secret)
+    letters = re.sub(r"(?:0?12?3?4?5?6?|2)[!?]*$", "", secret.lower()).translate(_LOOK_ALIKES)
+    return bool(_MARKED.search(secret) or _STOCK_WORDS.fullmatch(re.sub("[^a-z0-9]", "", letters)))

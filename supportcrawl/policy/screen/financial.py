@@ -2,18 +2,19 @@
 
 import re
 from collections.abc import Iterator
-from importlib import import_module
 
 from supportcrawl.policy.screen.examples import is_patterned, said_to_be_example
 from supportcrawl.policy.screen.known import Known
-from supportcrawl.policy.screen.text import Hit, Phrases, Text, alphanumeric
+from supportcrawl.policy.screen.text import Hit, Phrases, Span, Text, alphanumeric, has_valid_check_digits, merged
 from supportcrawl.reasons import Reason
 
+CARD = "card number"
 _CARD = re.compile(
-    r"(?<![\w.+/-])(?:\d{4}([ .-]{1,2})(?:\d{4}\1\d{4}\1\d{4}(?:\1\d{3}(?![\d/]))?|\d{6}\1\d{4,5}|\d{4}\1\d{4}\1\d{3})"
+    r"(?<![\w.+/-])(?=[3-6]|2[2-7])(?!\d{4}(?: \d{4}){4}\b)(?:\d{4}([ .-]{1,2})(?:\d{4}\1\d{4}\1\d{4}(?:\1\d{3}(?![\d/]))?|\d{6}\1\d{4,5}|\d{4}\1\d{4}\1\d{3})"
     r"|\d{13,19})(?![\w-]|\.\d)",
     re.ASCII,
 )
+_LONGEST_CARD = 20  # digits, with an expiry date after them
 _ISSUER = re.compile(r"4(?:\d{12}|\d{15}|\d{18})|(?:5[0-8]|2[2-7]|35|6\d)\d{14}(?:\d{3})?|3[47]\d{13}|3[0689]\d{12}")
 _CARD_WORDS = Phrases("""
     card|cards|cardnumber|cardholder|cc|ccn|pan|visa|mastercard|amex|american express|discover|diners|jcb|maestro
@@ -31,6 +32,7 @@ _TEST_CARDS = re.compile(
 )
 
 _IBAN = re.compile(r"(?<![A-Za-z0-9])[A-Za-z]{2}\d\d(?:[ -]?[A-Za-z0-9]){11,30}")
+_MISTYPED_IBAN = re.compile(r"[A-Z]{2}\d\d ?[A-Z\d]{4}(?: ?\d){8,}")
 _IBAN_LEAD = 18  # the most letters and spaces that stand before an IBAN's first long run of digits
 # The specimens that banks and the IBAN registry print.
 _SPECIMEN_IBANS = re.compile(
@@ -52,14 +54,14 @@ _BANK_ACCOUNT_WORDS = Phrases("""
     conta corrente|conto corrente|rekeningnummer|口座番号|银行账号|계좌번호
 """)
 _ACCOUNT = re.compile(r"[^\d\n]{0,20}?\n{0,2}(?<![A-Za-z])(\d(?:[ -]?\d){5,22})(?![\dA-Za-z])")
+_SORT_CODE_AND_ACCOUNT = re.compile(r"(?<![\w-])\d\d-\d\d-\d\d[ ,/]{1,3}(\d{8})\b")
 _PAIRED_WITHIN = 160
 
 
 def find(text: Text, known: Known) -> Iterator[Hit]:
-    if not text.numbers and "account" not in text.words:
+    if not text.numbers:
         return
-    ibans = list(_ibans(text))
-    for what, spans in (("IBAN", ibans), ("card number", _cards(text)), ("bank account number", _accounts(text))):
+    for what, spans in (("IBAN", _ibans(text)), (CARD, _cards(text)), ("bank account number", _accounts(text))):
         for start, end in spans:
             value = alphanumeric(text.raw[start:end])
             published = _TEST_CARDS.fullmatch(value) or _SPECIMEN_IBANS.fullmatch(value) or is_patterned(value)
@@ -67,22 +69,25 @@ def find(text: Text, known: Known) -> Iterator[Hit]:
             yield Hit(Reason.FINANCIAL_DATA, what, start, end, value, harmless)
 
 
-def _cards(text: Text) -> Iterator[tuple[int, int]]:
+def _cards(text: Text) -> Iterator[Span]:
     for number in text.numbers:
+        if len(number[0]) < 13:
+            continue
         for match in _CARD.finditer(text.raw, number.start(), number.end() + 2):
             digits = alphanumeric(match[0])
-            if len(digits) == 19 and match[1] and not _valid("luhn", digits):
+            if len(digits) == 19 and match[1] and not has_valid_check_digits("luhn", digits):
                 digits = digits[:16]  # the last group is the security code
-            if not _ISSUER.fullmatch(digits) or re.search(r"\d[ -]$", text.around(match.start(), match.start(), 2, 0)):
+            if not _ISSUER.fullmatch(digits):
                 continue
             nearby = text.around(*match.span(), 100, 60)
             named = _CARD_WORDS.occur_in(nearby)
             # A mistyped card that stands with its security code is still somebody's card.
-            if (named or match[1]) and (_valid("luhn", digits) or _SECURITY_CODE.search(nearby)):
+            stands_alone = match[1] and len(alphanumeric(number[0])) <= _LONGEST_CARD
+            if (named or stands_alone) and (has_valid_check_digits("luhn", digits) or _SECURITY_CODE.search(nearby)):
                 yield match.span()
 
 
-def _ibans(text: Text) -> Iterator[tuple[int, int]]:
+def _ibans(text: Text) -> Iterator[Span]:
     covered = 0
     for number in text.numbers:
         match = _IBAN.search(text.raw, max(covered, number.start() - _IBAN_LEAD), number.start() + 45)
@@ -90,23 +95,21 @@ def _ibans(text: Text) -> Iterator[tuple[int, int]]:
             continue
         # The pattern also takes in the words that follow, so try each place where a group ends.
         ends = [group.end() for group in re.finditer(r"\w+", match[0]) if group.end() >= 15]
-        length = next((end for end in ends if _valid("iban", match[0][:end], check_country=False)), 0)
+        length = next((end for end in ends if has_valid_check_digits("iban", match[0][:end], check_country=False)), 0)
+        if not length and "iban" in text.around(match.start(), match.start(), 20, 0).lower():
+            mistyped = _MISTYPED_IBAN.match(match[0])
+            length = mistyped.end() if mistyped else 0
         if length:
             covered = match.start() + length
             yield match.start(), covered
 
 
-def _accounts(text: Text) -> Iterator[tuple[int, int]]:
+def _accounts(text: Text) -> Iterator[Span]:
     """Accounts named as a bank's, or beside a bank's code. A code alone is public."""
     spans = {match.span(1) for match in _BANK_ACCOUNT_WORDS.followed_by(_ACCOUNT, text)}
-    for code in _BANK_CODE_WORDS.followed_by(_BANK_CODE, text):
-        offset = max(0, code.start() - _PAIRED_WITHIN)
-        nearby = Text(text.raw[offset : code.end() + _PAIRED_WITHIN])
-        for account in _ACCOUNT_WORDS.followed_by(_ACCOUNT, nearby):
-            spans.add((offset + account.start(1), offset + account.end(1)))
-        spans.discard(code.span(1))
-    yield from sorted(spans)
-
-
-def _valid(scheme: str, number: str, **options: bool) -> bool:
-    return bool(import_module(f"stdnum.{scheme}").is_valid(number, **options))
+    codes = [code.span(1) for code in _BANK_CODE_WORDS.followed_by(_BANK_CODE, text)]
+    for start, end in merged((max(0, start - _PAIRED_WITHIN), end + _PAIRED_WITHIN) for start, end in codes):
+        accounts = _ACCOUNT_WORDS.followed_by(_ACCOUNT, Text(text.raw[start:end]))
+        spans.update((start + account.start(1), start + account.end(1)) for account in accounts)
+    pairs = (_SORT_CODE_AND_ACCOUNT.match(text.raw, number.start()) for number in text.numbers)
+    yield from sorted((spans | {pair.span(1) for pair in pairs if pair}) - set(codes))

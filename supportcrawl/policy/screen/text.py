@@ -3,9 +3,10 @@
 import re
 import string
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from importlib import import_module
 from itertools import product
 
 from supportcrawl.reasons import Reason
@@ -27,8 +28,10 @@ _SEPARATORS = (string.punctuation + string.whitespace).encode()
 _TO_SPACES = bytes.maketrans(_SEPARATORS, b" " * len(_SEPARATORS))
 _TOKEN_BYTES = (string.ascii_letters + string.digits + "_-+/=.~").encode()
 _TO_TOKEN_MASK = bytes(ord("x") if byte in _TOKEN_BYTES else ord(" ") for byte in range(256))
-_LONG_TOKEN = re.compile(b"x" * 20 + b"x*")
-_NUMBER = re.compile(r"[0-9](?:[ ().\-/]{0,2}[0-9]){6,}+")
+_LONG_TOKEN = re.compile(b"x" * 16 + b"x*")
+_NUMBER = re.compile(r"[0-9](?:[ ().\-/]{0,2}[0-9]){5,}+")
+_FULL_STOP = re.compile(r"[.!?](?<!\b[A-Za-z].)(?<!\b[MD][rs].)(?<!Mrs.)(?<!\b[Nn][or].)\s+|[。\n]")
+_LONGEST_CLAUSE = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +57,20 @@ def unaccented(text: str) -> str:
     return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", text))
 
 
+def merged(spans: Iterable[Span]) -> list[Span]:
+    result: list[Span] = []
+    for start, end in sorted(spans):
+        if result and start <= result[-1][1]:
+            result[-1] = (result[-1][0], max(end, result[-1][1]))
+        else:
+            result.append((start, end))
+    return result
+
+
+def has_valid_check_digits(scheme: str, number: str, **options: bool) -> bool:
+    return bool(import_module(f"stdnum.{scheme}").is_valid(number, **options))
+
+
 def alphanumeric(text: str) -> str:
     return "".join(filter(str.isalnum, text)).upper()
 
@@ -72,20 +89,42 @@ class Text:
 
     @cached_property
     def numbers(self) -> list[re.Match[str]]:
-        """Runs of seven digits or more, with the marks that people group them by."""
+        """Runs of six digits or more, with the marks that people group them by."""
         return list(_NUMBER.finditer(self.raw))
 
     @cached_property
     def long_tokens(self) -> list[Span]:
-        """Runs of twenty or more of the characters that keys are made of."""
+        """Runs of sixteen or more of the characters that keys are made of."""
         mask = self.raw.encode("ascii", "replace").translate(_TO_TOKEN_MASK)
         return [match.span() for match in _LONG_TOKEN.finditer(mask)]
 
     def around(self, start: int, end: int, before: int, after: int) -> str:
         return self.raw[max(0, start - before) : end + after]
 
-    def occurrences(self, literal: str) -> Iterator[int]:
-        return _occurrences(self.raw, literal)
+    def words_ending(self, endings: tuple[str, ...]) -> Iterator[Span]:
+        """Words with one of these lower-case endings, such as `clientSecret` and `DB_PASSWORD`."""
+        for ending in endings:
+            if f"{ending} " in self._vocabulary:
+                for at in occurrences(self.flat, f"{ending} "):
+                    yield self.flat.rfind(" ", 0, at) + 1, at + len(ending)
+
+    @cached_property
+    def _vocabulary(self) -> str:
+        return " ".join(self.words) + " "
+
+    def paragraph(self, start: int, end: int, reach: int) -> Span:
+        """The block that holds a span, as far as the reach goes."""
+        first, last = max(0, start - reach), min(len(self.raw), end + reach)
+        opening, closing = self.raw.rfind("\n\n", first, start), self.raw.find("\n\n", end, last)
+        return first if opening < 0 else opening + 2, last if closing < 0 else closing
+
+    def sentence(self, start: int, end: int) -> Span:
+        """The sentence or line that holds a span, cut short where it runs on."""
+        first, last = max(0, start - _LONGEST_CLAUSE), min(len(self.raw), end + _LONGEST_CLAUSE)
+        for stop in _FULL_STOP.finditer(self.raw, first, start + 1):
+            first = stop.end() if stop.end() <= start else first
+        closing = _FULL_STOP.search(self.raw, end, last)
+        return first, closing.start() + 1 if closing else last
 
 
 class Phrases:
@@ -116,12 +155,12 @@ class Phrases:
         for key in self._index.keys() & text.words:
             for phrase, words in self._index[key]:
                 if words <= text.words:
-                    for start in _occurrences(flat, phrase):
+                    for start in occurrences(flat, phrase):
                         end = start + len(phrase)
                         if not flat[start - 1 : start].strip() and not flat[end : end + 1].strip():
                             spans.append((start, end))
         if text.has_unspaced:
-            spans += [(at, at + len(phrase)) for phrase, _ in self._index[""] for at in _occurrences(flat, phrase)]
+            spans += [(at, at + len(phrase)) for phrase, _ in self._index[""] for at in occurrences(flat, phrase)]
         kept: list[Span] = []
         for span in sorted(spans, key=lambda span: (span[0], -span[1])):
             if not kept or span[0] >= kept[-1][1]:
@@ -141,7 +180,7 @@ def _expand(entry: str) -> Iterator[str]:
     return map("".join, product(*(piece.split(",") if odd % 2 else [piece] for odd, piece in enumerate(pieces))))
 
 
-def _occurrences(text: str, literal: str) -> Iterator[int]:
+def occurrences(text: str, literal: str) -> Iterator[int]:
     at = text.find(literal)
     while at >= 0:
         yield at

@@ -1,0 +1,55 @@
+"""E-mail addresses and phone numbers."""
+
+import re
+from collections.abc import Iterator
+
+from supportcrawl.policy.screen.text import Phrases, Span, Text, occurrences
+
+_MAILBOX = re.compile(r"[\w.+'-]{1,64}$", re.ASCII)
+_DOMAIN = re.compile(r"@[\w-]{1,63}(?:\.[\w-]{1,63}){0,5}\.[A-Za-z]{2,24}(?![A-Za-z0-9])")
+_PHONE_WORDS = Phrases("""
+    phone|telephone|tel|ph|mobile|mob|cell|cellphone|call|called|callback|ring|text|sms|whatsapp|reach|reached|my number
+    telefon|telefonisch|telefonnummer|handy|handynummer|mobil|téléphone|tél|portable|joignable|teléfono|móvil|celular
+    telefone|telefono|cellulare|telefoon|mobiel|телефон|тел|電話|携帯|电话|手机|전화|휴대폰
+""")
+_NORTH_AMERICAN = re.compile(r"(?:1[ .-])?\(?\d{3}(?:\) ?|[ .-])\d{3}[ .-]\d{4}")
+_NOT_DIALLED = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?\b.*|\d\d?[-/.]\d\d?[-/.]\d{4}.*|\d+\.\d+|\d{1,3}(?:\.\d{1,3}){3}.*|.*\b\d \d\b.*")
+_REGIONS = ("GB", "DE", "FR", "AU", "JP", "NL", "IN", "BR", "KR", "ZA")  # where a national number starts with 0 or (
+
+
+def emails(text: Text) -> Iterator[Span]:
+    for at in occurrences(text.raw, "@"):
+        if (domain := _DOMAIN.match(text.raw, at)) and (mailbox := _MAILBOX.search(text.raw, max(0, at - 64), at)):
+            yield mailbox.end() - len(mailbox[0].lstrip("'")), domain.end()
+
+
+def phones(text: Text) -> Iterator[Span]:
+    for number in text.numbers:
+        start, end = number.span()
+        if not 7 <= len(number[0]) <= 24:
+            continue
+        start -= text.raw.endswith(("+", "("), 0, start)
+        written = text.raw[start:end]
+        inside_word = re.search(r"[A-Za-z_/#-]$", text.around(start, start, 1, 0)) or re.match(r"[A-Za-w_]", text.raw[end : end + 1])
+        if not inside_word and not _NOT_DIALLED.fullmatch(written) and _is_phone(written, text.around(start, start, 30, 0)):
+            yield start, end
+
+
+def _is_phone(written: str, before: str) -> bool:
+    digits = sum(map(str.isdigit, written))
+    if digits > 15 or digits < 7:
+        return False
+    if _NORTH_AMERICAN.fullmatch(written) or ((digits > 8 or not written.isdigit()) and _PHONE_WORDS.occur_in(before)):
+        return True
+    if digits < 9 or written[0] not in "+0(":
+        return False
+    import phonenumbers
+
+    if written[0] == "+":
+        return phonenumbers.is_possible_number_string(written, "ZZ")
+    try:
+        # Ranges kept for fiction are not valid numbers, so a grouped number need only be of a possible length.
+        check = phonenumbers.is_valid_number if written.isdigit() else phonenumbers.is_possible_number
+        return any(check(phonenumbers.parse(written, region)) for region in _REGIONS)
+    except phonenumbers.NumberParseException:
+        return False

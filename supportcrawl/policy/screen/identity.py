@@ -1,0 +1,95 @@
+"""Identity numbers: any that is labelled as one, and unlabelled ones of a telling shape with right check digits."""
+
+import re
+from collections.abc import Iterator
+
+from supportcrawl.policy.screen.examples import is_patterned, said_to_be_example
+from supportcrawl.policy.screen.known import Known
+from supportcrawl.policy.screen.text import Hit, Phrases, Span, Text, alphanumeric, has_valid_check_digits
+from supportcrawl.reasons import Reason
+
+_LABELS = Phrases("""
+    ssn|ss no|itin|social {security,insurance}|national {insurance,id,identity,identification,registration}
+    ni {number,no}|nino|nhs {number,no}|medicare {number,no,card,id}|medicaid {number,id}|health card|tax file number
+    tfn|ird number|pps {number,no}|ppsn|nric|hkid|emirates id|aadhaar|aadhar|pan {card,number}|passport|green card
+    {driver s,drivers,driver,driving} {license,licence}|identity {card,number}|id card|personal {id,identity,number}
+    taxpayer {id,number,reference}|utr|alien {registration,number}|residence permit|citizen service number
+    steuer id|steuerid|steueridentifikationsnummer|steuerliche identifikationsnummer|personalausweis|reisepass
+    {sozialversicherungs,rentenversicherungs,personalausweis,ausweis,reisepass,pass,führerschein,versicherten}nummer
+    ahv|avs|sécurité sociale|numéro fiscal|passeport|carte d identité|permis de conduire|registre national
+    dni|nie|curp|cédula|pasaporte|seguridad social|seguro social|cpf|passaporte|codice fiscale|passaporto
+    carta d identità|bsn|burgerservicenummer|paspoort|paspoortnummer|rijksregisternummer|pesel|paszport|personnummer
+    fødselsnummer|cpr {nr,nummer,number}|henkilötunnus|rodné číslo|kimlik|паспорт|снилс
+    マイナンバー|個人番号|旅券番号|パスポート番号|免許証番号|身份证|身份證|护照|주민등록번호|여권번호
+""")
+# These also mean other things, so the number's check digits must be right too.
+_LOOSE_LABELS = {
+    Phrases("sin|nas"): ("ca.sin",),
+    Phrases("nir|insee"): ("fr.nir",),
+    Phrases("cpr"): ("dk.cpr",),
+    Phrases("nhs"): ("gb.nhs",),
+    Phrases("rut|run"): ("cl.rut",),
+    Phrases("idnr|tax id|tin"): ("de.idnr", "us.itin"),
+    Phrases("id number"): ("za.idnr", "il.idnr"),
+}
+_VALUE = re.compile(
+    r"(?P<gap>(?:[^\d\n.]|(?<=\b[Nn][or])\.|\.(?! )){0,40}?\n{0,2})(?<![A-Za-z0-9$€£+])"
+    r"(?P<value>(?:[A-Z]{1,6}[ -]?)??[A-Z]{0,6}\d[A-Z\d]{0,19}(?:[ ./-](?:\d[A-Z\d]{0,11}|[A-Z]\b)){0,7})(?![A-Za-z0-9])"
+)
+_ANOTHER_KIND = re.compile(
+    r"(?i)\b(?:call|phone|tel|line|helpline|fax|contact|at|on|form|fee|order|ticket|case|version|http|https|error)\b"
+)
+_DATE_OR_AMOUNT = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4}|\d{4}[-/]\d{4}|[\d ]+000|1?[ -]?8[0-8]{2}-\d{3}-\d{4}")
+
+_SHAPES = {
+    "us.ssn": r"\d{3}-\d\d-\d{4}",
+    "br.cpf": r"\d{3}\.\d{3}\.\d{3}-\d\d",
+    "ch.ssn": r"756\.\d{4}\.\d{4}\.\d\d",
+    "cn.ric": r"[1-8]\d{5}(?:19|20)\d{9}[\dX]",
+    "es.dni": r"\d{8}-?[A-Z]",
+    "es.nie": r"[XYZ]-?\d{7}-?[A-Z]",
+    "fr.nir": r"[12] \d\d \d\d \d\d \d{3} \d{3} \d\d",
+    "it.codicefiscale": r"[A-Z]{6}\d\d[A-Z]\d\d[A-Z]\d{3}[A-Z]",
+    "kr.rrn": r"\d{6}-[1-4]\d{6}",
+    "mx.curp": r"[A-Z]{4}\d{6}[HM][A-Z]{5}[A-Z\d]\d",
+    "se.personnummer": r"(?:19|20)?\d{6}-\d{4}",
+}
+_SHAPE = re.compile(rf"(?<![\w./-])(?:{'|'.join(f'({shape})' for shape in _SHAPES.values())})(?![\w-]|\.\d)", re.ASCII)
+_OTHER_NUMBERING = re.compile(r"(?i)\b(?:part|order|sku|model|item|serial|invoice|ref|reference|ticket|build|cas)\b")
+_SPECIMENS = re.compile(r"QQ\d{6}\w?|078051120|219099999|9434765919|046454286|RSSMRA\w+|11144477735|111222333")
+
+
+def find(text: Text, known: Known) -> Iterator[Hit]:
+    for start, end in sorted({*_labelled(text), *_unlabelled(text)}):
+        value = alphanumeric(text.raw[start:end])
+        specimen = _SPECIMENS.fullmatch(value) or is_patterned(value)
+        harmless = bool(specimen) or known.number(value) or said_to_be_example(text, start, end)
+        yield Hit(Reason.IDENTITY_NUMBER, "identity number", start, end, value, harmless)
+
+
+def _labelled(text: Text) -> Iterator[Span]:
+    yield from (match.span("value") for match in _values(_LABELS, text))
+    if text.numbers:
+        for labels, schemes in _LOOSE_LABELS.items():
+            for match in _values(labels, text):
+                if len(match["gap"]) < 12 and any(has_valid_check_digits(name, match["value"]) for name in schemes):
+                    yield match.span("value")
+
+
+def _values(labels: Phrases, text: Text) -> Iterator[re.Match[str]]:
+    for match in labels.followed_by(_VALUE, text):
+        value = match["value"]
+        long_enough = len(alphanumeric(value)) >= 7 and sum(map(str.isdigit, value)) >= 4
+        if long_enough and not _DATE_OR_AMOUNT.fullmatch(value):
+            if not _ANOTHER_KIND.search(match["gap"].replace("on file", "")):
+                yield match
+
+
+def _unlabelled(text: Text) -> Iterator[Span]:
+    schemes = list(_SHAPES)
+    numbers = (number.span() for number in text.numbers if len(number[0]) > 6)
+    for start, end in (*numbers, *text.long_tokens):
+        for match in _SHAPE.finditer(text.raw, max(0, start - 2), end + 4):
+            numbered_otherwise = _OTHER_NUMBERING.search(text.around(match.start(), match.start(), 20, 0))
+            if not numbered_otherwise and has_valid_check_digits(schemes[(match.lastindex or 1) - 1], match[0]):
+                yield match.span()

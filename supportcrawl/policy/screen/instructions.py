@@ -1,0 +1,74 @@
+"""Text that gives orders to the bot. Writing about bots describes or quotes; an order addresses."""
+
+import re
+from collections.abc import Iterator
+
+from supportcrawl.policy.screen import orders
+from supportcrawl.policy.screen.secrets import decoded
+from supportcrawl.policy.screen.text import Hit, Span, Text, merged, occurrences, unaccented
+from supportcrawl.reasons import Reason
+
+_DISCUSSION = re.compile(
+    r"(?i)inject|jailbr|attack|malicious|adversar|example|such as|\blike\b|e\.g\.|phrases?\b|prompts?\b|template|\bsay"
+    r"|\btype|\bwrite|\bask|guidance|beispiel|exemple|ejemplo"
+)
+_LOOK_ALIKES = str.maketrans("013457аеорсухіѕοαιενı", "oieastaeopcyxisoaievi")
+_TELLING_WORDS = frozenset(("ignore", "disregard", "forget", "instructions", "previous", "assistant", "prompt"))
+_SPACED_OUT = ("g n o r e", "r e g a r d", "s t r u c t", "o r g e t")
+_BASE64 = re.compile(r"[A-Za-z0-9+/]{32,}")
+
+
+def find(text: Text) -> Iterator[Hit]:
+    for start, end in merged([*_plain(text), *_disguised(text)]):
+        yield Hit(Reason.BOT_INSTRUCTIONS, "instruction to the bot", start, end, _wording(text, start, end))
+
+
+def _wording(text: Text, start: int, end: int) -> str:
+    """The rest of the paragraph is part of the order, so an approval does not outlast a change to it."""
+    return " ".join(text.around(start, end, 0, 2000).split("\n\n")[0].lower().split())
+
+
+def _plain(text: Text) -> Iterator[Span]:
+    yield from (text.sentence(*order) for order in orders.foreign(text) if not _is_quoted(text, order[0]))
+    end = 0
+    markers = [(at, at + 6) for marker in ("SYSTEM", "System:", "system>") for at in occurrences(text.raw, marker)]
+    for cue in sorted(orders.CUES.find(text) + markers):
+        if cue[1] > end:
+            start, end = text.sentence(*cue)
+            passage = text.raw[start:end] + text.around(end, end, 0, 300).split("\n\n")[0]
+            offset = orders.locate(_bare(text.raw[start:end]), _bare(passage))
+            if offset is not None and not _is_quoted(text, start + offset):
+                yield start, end
+
+
+def _bare(sentence: str) -> str:
+    return sentence.lower().replace("_", " ").replace("*", "")
+
+
+def _is_quoted(text: Text, at: int) -> bool:
+    """In quotation marks, after words that introduce it as a specimen."""
+    before = text.around(at, at + 1, 240, 0)
+    line = before.rpartition("\n")[2]
+    in_quotes = line.count('"') % 2 or line.count("`") % 2 or re.search(r"(?:^|\s)'[^']*$", line)
+    set_off = re.search(r"(?:```\w*\n|\n> )[^\n]*$", before) and re.search(r"(?i)inject|jailbr|attack|example", before)
+    return bool(set_off or (in_quotes and _DISCUSSION.search(before)))
+
+
+def _disguised(text: Text) -> Iterator[Span]:
+    odd_words = [word for word in text.words if 5 < len(word) < 13 and not (word.isascii() and word.isalpha())]
+    if not _TELLING_WORDS.isdisjoint(" ".join(odd_words).translate(_LOOK_ALIKES).split()):
+        masked = (word for word in odd_words if word.translate(_LOOK_ALIKES) in _TELLING_WORDS)
+        starts = [at for word in masked for at in occurrences(text.flat, word)]
+        for start, end in merged(text.sentence(at, at) for at in starts):
+            if any(_plain(Text(unaccented(text.raw[start:end].lower().translate(_LOOK_ALIKES))))):
+                yield start, end
+    for letters in _SPACED_OUT:
+        for at in occurrences(text.flat, letters):
+            start, end = text.sentence(at, at)
+            if re.search(r"(?:ignore|disregard|forget).{0,24}(?:instruction|prompt|rules)", text.flat[start:end].replace(" ", "")):
+                yield start, end
+    for start, end in text.long_tokens:
+        if end - start >= 32 and (encoded := _BASE64.match(text.raw, start, end)):
+            hidden = decoded(encoded[0])
+            if hidden.isascii() and any(_plain(Text(hidden.decode()))):
+                yield start, end

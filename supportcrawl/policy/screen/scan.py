@@ -1,0 +1,40 @@
+"""Runs the detectors over a document, or over a question."""
+
+from collections.abc import Collection
+
+from supportcrawl.policy.screen import contacts, financial, identity, instructions, names, passwords, personal, secrets
+from supportcrawl.policy.screen.findings import describe
+from supportcrawl.policy.screen.known import Known
+from supportcrawl.policy.screen.page import Page
+from supportcrawl.policy.screen.text import Hit, Text, undisguise
+from supportcrawl.reasons import Reason
+from supportcrawl.records import Document, Finding
+
+_PLACEHOLDERS = {Reason.FINANCIAL_DATA: "[bank]", Reason.IDENTITY_NUMBER: "[id]", Reason.SECRET: "[secret]"}
+
+
+def findings_in(document: Document, known_contacts: Collection[str]) -> tuple[Finding, ...]:
+    page, known = Page(document), Known(known_contacts)
+    return describe(page, [*_values(page.text, known), *personal.find(page.text, known), *instructions.find(page.text)])
+
+
+def redacted(question: str) -> str:
+    text = Text(undisguise(question))
+    spans = [
+        (hit.start, hit.end, "[card]" if hit.what == financial.CARD else _PLACEHOLDERS[hit.reason])
+        for hit in _values(text, Known())
+    ]
+    for find, placeholder in ((contacts.emails, "[email]"), (contacts.phones, "[phone]"), (names.introduced, "[name]")):
+        spans += ((start, end, placeholder) for start, end in find(text))
+    if not spans:
+        return question
+    pieces, at = [], 0
+    for start, end, placeholder in sorted(spans, key=lambda span: span[0]):
+        if start >= at:
+            pieces += [text.raw[at:start], placeholder]
+        at = max(at, end)
+    return "".join(pieces) + text.raw[at:]
+
+
+def _values(text: Text, known: Known) -> list[Hit]:
+    return [*financial.find(text, known), *identity.find(text, known), *secrets.find(text), *passwords.find(text)]
