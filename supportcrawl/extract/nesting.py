@@ -1,7 +1,7 @@
 """Parse HTML, unless it is nested so deeply that the parser would stall."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 
 from selectolax.lexbor import LexborHTMLParser
 
@@ -9,60 +9,25 @@ from supportcrawl.records import Reason, UnreadableError
 
 MAX_DEPTH = 512
 
-# The parser's time grows with tags times depth. So few tags are quick at any depth.
-_HARMLESS_TAGS = 4000
+# The parser's time grows with tags times depth, so a page that is short and closes its tags needs no scan.
+_HARMLESS_TAGS = 20_000
 # The scan does not repair markup as the parser does, so it refuses only what is far past the limit.
 _HOPELESS_DEPTH = 4 * MAX_DEPTH
 _TAG = re.compile(
-    r"<(?:!--.*?(?:-->|\Z)|(script|style|textarea)\b.*?(?:</\1|\Z)|(/?)([a-z][^\s/>]*+)[^>]*+((?<=/))?)",
+    r"<(?:!--.*?(?:-->|\Z)|(script|style|textarea)\b[^<]*(?:<(?!/\1)[^<]*)*|(/?)([a-z][^\s/>]*+)[^>]*+((?<=/))?)",
     re.DOTALL | re.IGNORECASE,
 )
-_VOID = frozenset(
-    ["area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "param", "source", "track", "wbr"]
-)
-_CLOSES_ITSELF = frozenset(
-    [
-        "a",
-        "p",
-        "li",
-        "dt",
-        "dd",
-        "tr",
-        "td",
-        "th",
-        "tbody",
-        "thead",
-        "tfoot",
-        "option",
-        "optgroup",
-        "rt",
-        "rp",
-        "html",
-        "head",
-        "body",
-    ]
-)
-_CLOSES_CHILDREN = _CLOSES_ITSELF - {"a"} | frozenset(
-    [
-        "div",
-        "ul",
-        "ol",
-        "dl",
-        "table",
-        "section",
-        "article",
-        "aside",
-        "nav",
-        "main",
-        "header",
-        "footer",
-        "form",
-        "blockquote",
-        "pre",
-        "svg",
-        "math",
-    ]
-)
+_VOID = {
+    "area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "param", "source", "track", "wbr",
+}  # fmt: skip
+_CLOSES_ITSELF = {
+    "a", "p", "li", "dt", "dd", "tr", "td", "th", "tbody", "thead", "tfoot", "option", "optgroup", "rt", "rp", "html",
+    "head", "body",
+}  # fmt: skip
+_CLOSES_CHILDREN = _CLOSES_ITSELF - {"a"} | {
+    "div", "ul", "ol", "dl", "table", "section", "article", "aside", "nav", "main", "header", "footer", "form",
+    "blockquote", "pre", "svg", "math",
+}  # fmt: skip
 
 
 def too_deep() -> UnreadableError:
@@ -70,14 +35,17 @@ def too_deep() -> UnreadableError:
 
 
 def parse(html: str) -> LexborHTMLParser:
-    if html.count("<") > _HARMLESS_TAGS and _is_hopeless(html):
+    data = html.encode(errors="replace")
+    tags = data.count(b"<")
+    unclosed = tags - 2 * data.count(b"</") if tags > _HOPELESS_DEPTH else 0
+    if (tags > _HARMLESS_TAGS or unclosed > _HOPELESS_DEPTH) and _is_hopeless(html):
         raise too_deep()
-    return LexborHTMLParser(html)
+    return LexborHTMLParser(data)
 
 
 def _is_hopeless(html: str) -> bool:
     stack: list[str] = []
-    opened: Counter[str] = Counter()
+    opened: defaultdict[str, int] = defaultdict(int)
     depth = 0
     for found in _TAG.finditer(html):
         _, closing, name, self_closed = found.groups()

@@ -14,7 +14,8 @@ from supportcrawl.extract.nesting import parse
 @dataclass(frozen=True, slots=True)
 class Platform:
     name: str
-    markup: str  # a CSS selector that only this platform's pages match
+    signs: tuple[str, ...] = ()  # parts of a script's or stylesheet's address, or of a <meta> as name=content
+    markup: str | None = None  # a CSS selector that only this platform's pages match
     address: str | None = None  # a pattern that only this platform's URLs match
     container: tuple[str, ...] = ()  # selectors of the article, best first
     drop: tuple[str, ...] = ()
@@ -43,7 +44,7 @@ def _search(pattern: str | None, text: str | None) -> re.Match[str] | None:
 
 @cache
 def platforms() -> tuple[Platform, ...]:
-    profiles = yaml.safe_load(files(__package__).joinpath("platforms.yaml").read_text(encoding="utf-8"))
+    profiles = yaml.safe_load(files(__package__).joinpath("platforms.yaml").read_bytes())
     return tuple(
         Platform(name, **{key: tuple(value) if isinstance(value, list) else value for key, value in profile.items()})
         for name, profile in profiles.items()
@@ -55,7 +56,12 @@ def recognise(html: str, url: str | None) -> Platform | None:
 
 
 def recognise_tree(tree: LexborHTMLParser, url: str | None) -> Platform | None:
+    declared = [f"{node.attrs.get('name')}={node.attrs.get('content')}"[:40] for node in tree.tags("meta")]
+    loaded = [
+        node.attrs.get(name) or "" for tag, name in (("link", "href"), ("script", "src")) for node in tree.tags(tag)
+    ]
+    signs = "\n".join(declared + loaded).lower()
     for platform in platforms():
-        if _search(platform.address, url) or tree.css_first(platform.markup):
+        if any(sign in signs for sign in platform.signs) or _search(platform.address, url):
             return platform
-    return None
+    return next((platform for platform in platforms() if platform.markup and tree.css_first(platform.markup)), None)

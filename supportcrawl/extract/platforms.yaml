@@ -1,6 +1,6 @@
 # Profiles refine the generic method. docs/extraction.md describes the keys; the first profile that matches wins.
 zendesk:
-  markup: 'link[href*="zdassets.com/hc/"], script[src*="zdassets.com/hc/"], link[href*="/hc/theming_assets/"]'
+  signs: [zdassets.com/hc/, /hc/theming_assets/]
   address: '/hc/[a-z]{2}(-[a-z0-9]+)?(/(articles|sections|categories)/\d|/?$)'
   container: [.article-body, '[itemprop=articleBody]', .article__body]
   id_pattern: '/hc/(?:[\w-]+/)?articles/(\d+)'
@@ -11,7 +11,7 @@ zendesk:
   deny_query: [return_to, sort_by]
 
 intercom:
-  markup: 'link[href*="intercomassets.com/"], script[src*="static.intercomassets.com/"], .intercom-force-break'
+  signs: [static.intercomassets.com/]
   address: '^https://intercom\.help/'
   container: [.article_body article, article.intercom-force-break, .article_body]
   drop: ['section[class*=related_articles]', .intercom-reaction-picker]
@@ -22,7 +22,7 @@ intercom:
   deny_query: [q]
 
 freshdesk:
-  markup: 'link[href*="freshdesk.com/assets/"], script[src*="freshdesk.com/assets/"], .fw-content--single-article'
+  signs: [freshdesk.com/assets/cdn/]
   address: '/support/solutions/(articles|folders)/\d'
   container: ['#article-body', .fw-content--single-article, .article-body]
   id_pattern: '/solutions/articles/(\d+)'
@@ -31,7 +31,8 @@ freshdesk:
   deny: [/search/, /login/, /signup/, /tickets/, /discussions/, /profile/, /hit/, /thumbs_up/, /thumbs_down/]
 
 helpscout:
-  markup: '#fullArticle, link[href*="d3eto7onm69fcz.cloudfront.net/assets/"]'
+  signs: [d3eto7onm69fcz.cloudfront.net/assets/]
+  markup: '#fullArticle'
   address: '^https://[\w-]+\.helpscoutdocs\.com/'
   container: ['#fullArticle']
   drop: [.printArticle]
@@ -42,9 +43,9 @@ helpscout:
   deny_query: [sort]
 
 salesforce:
-  markup: 'script[src*="/sfsites/"], link[href*="/sfsites/"], #auraLoadingBox'
+  signs: [/sfsites/]
   address: '^https://[\w.-]+\.(force|my\.site)\.com/'
-  container: [.forceCommunityArticleLayout, .selfServiceArticleLayout, article.content]
+  container: [.forceCommunityArticleLayout, .article-column.selfServiceArticleLayout, article.content]
   drop: [.test-id__field-label-container, .selfServiceArticleTopicList]
   id_pattern: '/s/articleView\?(?:[^#]*&)?id=([\w.-]+)'
   listing_pattern: '/s/(topic/|topiccatalog)'
@@ -52,7 +53,7 @@ salesforce:
   deny: [/global-search/, /login/, /contactsupport/, /case/, /question/, /profile/, /group/]
 
 confluence:
-  markup: 'meta[name=ajs-confluence-flavour], meta[name=confluence-base-url], body#com-atlassian-confluence'
+  signs: [ajs-confluence-flavour=, confluence-base-url=, confluence-request-time=]
   address: '^https://[\w-]+\.atlassian\.net/wiki/'
   container: [.ak-renderer-document, '#main-content.wiki-content', .wiki-content]
   drop: ['#likes-and-labels-container', .toc-macro]
@@ -63,35 +64,36 @@ confluence:
   deny_query: [pageVersion, focusedCommentId, showComments]
 
 gitbook:
-  markup: 'meta[name=generator][content^=GitBook], meta[name=generator][content^=HonKit]'
+  signs: [generator=gitbook, generator=honkit]
   container: [.markdown-section, main]
   deny: [/~gitbook/, /~/]
   deny_query: [q, ask, fallback]
 
 readme:
-  markup: 'meta[name=readme-deploy], .rm-Article'
+  signs: [readme-deploy=]
   container: [.rm-Article .rm-Markdown.markdown-body, .rm-Article]
   deny: [/login/, /logout/, /edit/, /suggested-edits/, /discuss/, /search/]
 
 mintlify:
-  markup: 'meta[name=generator][content^=Mintlify]'
+  signs: [generator=mintlify]
   container: [.mdx-content, '#content-area']
   deny: [/login/, /_mintlify/]
 
 docusaurus:
-  markup: 'meta[name=generator][content^=Docusaurus], #__docusaurus'
+  signs: [generator=docusaurus]
+  markup: '#__docusaurus'
   container: [.theme-doc-markdown, article .markdown]
   deny: [/search/, /tags/]
 
 mkdocs:
-  markup: 'meta[name=generator][content^=mkdocs], script[src$="search/main.js"]'
+  signs: [generator=mkdocs, search/main.js]
   container: [.md-content__inner, '[role=main]']
   drop: [.md-content__button, .md-source-file, .md-tags]
   deny: [/search.html/]
   deny_query: [q, h]
 
 sphinx:
-  markup: 'script[src*="_static/documentation_options.js"], script[src*="_static/doctools.js"]'
+  signs: [_static/documentation_options.js, _static/doctools.js]
   container: ['[itemprop=articleBody]', '.body[role=main]', 'article[role=main]', article.bd-article]
   drop: [.viewcode-link]
   listing_pattern: '/(genindex(-[^/]+)?|py-modindex|search)(\.html|/)$'

@@ -55,14 +55,14 @@ class BlockWriter:
             self._paragraphs(run)
 
     def _paragraphs(self, run: list[Element | str]) -> None:
-        if not any(node.strip() if isinstance(node, str) else node.size for node in run):
-            self._wordless(run)
-            return
-        if controls := _only_controls(run):
-            for control in controls:
-                if _opens_something(control):
+        if not isinstance(run[0], str):  # else the run starts with words
+            if not any(node.strip() if isinstance(node, str) else node.size for node in run):
+                self._wordless(run)
+                return
+            if controls := _only_controls(run):
+                for control in filter(_opens_something, controls):
                     self._label(control)
-            return
+                return
         text = self._inline.render(run)
         text = "\n".join(map(tidy, text.split(BREAK))) if BREAK in text else tidy(text)
         for paragraph in text.split("\n\n"):
@@ -83,15 +83,17 @@ class BlockWriter:
             self._anchor = _own_anchor(element) or self._anchor
         if element.label:
             self._add(BlockType.LABEL, f"**{element.label}**", anchor=self._anchor)
-        if tag in HEADINGS or element.get("role") == "heading":
+        if not element.attrs and tag in ("p", "div"):
+            self._flow(element.children)
+        elif tag in HEADINGS or element.get("role") == "heading":
             self._add(BlockType.HEADING, bare_text(element), _level(element), self._anchor_of(element))
         elif tag == "pre":
-            self._add(BlockType.CODE, fenced(element))
+            self._code(element)
         elif tag == "summary" or (element.attrs and _opens_something(element)):
             self._label(element)
         elif tag == "dt":
             self._add(BlockType.TERM, self._term(element), anchor=self._anchor_of(element))
-        elif not self._in_callout and callouts.is_callout(element) and not _is_outline(element):
+        elif not self._in_callout and callouts.is_callout(element) and not _is_section(element):
             self._callout(element)
         elif tag in ("ul", "ol") and not _is_outline(element):
             self._list(element)
@@ -103,10 +105,18 @@ class BlockWriter:
             self._flow(element.children)
 
     def _anchor_of(self, element: Element) -> str:
+        if anchor := _own_anchor(element):
+            return anchor
         parts = list(element.walk())
         permalinks = (unquote(part.get("href").partition("#")[2]) for part in parts if is_permalink(part))
-        own = (anchor for part in parts if (anchor := _own_anchor(part)))
-        return _own_anchor(element) or next(permalinks, "") or next(own, "") or self._anchor
+        return tidy(next(permalinks, "")) or next(filter(None, map(_own_anchor, parts)), self._anchor)
+
+    def _code(self, pre: Element) -> None:
+        text = fenced(pre)
+        language = text.partition("\n")[0].lstrip("`")
+        if language and self._blocks and self._blocks[-1].text.lower() == language:
+            self._blocks.pop()  # a caption that the fence repeats
+        self._add(BlockType.CODE, text)
 
     def _term(self, element: Element) -> str:
         if "sig" in element.words or element.get("id"):  # a signature, whose every word is marked up
@@ -212,26 +222,28 @@ def _only_controls(run: Sequence[Element | str]) -> list[Element]:
 
 
 def _opens_something(element: Element) -> bool:
+    if not 0 < element.size < _MAX_LABEL:
+        return False
     attrs, words = element.attrs, element.words
-    return 0 < element.size < _MAX_LABEL and (
-        (
-            ("aria-expanded" in attrs or "aria-controls" in attrs)
-            and "aria-haspopup" not in attrs
-            and _is_control(element)
-        )
-        or (element.tag == "label" and "for" in attrs)
-        or (not words.isdisjoint(_FOLDS) and (element.tag == "button" or not words.isdisjoint(_OPENERS)))
-    )
-
-
-def _is_control(element: Element) -> bool:
-    return element.tag in ("button", "a") or element.get("role") == "button"
+    if "aria-expanded" in attrs or "aria-controls" in attrs:
+        is_control = element.tag in ("button", "a") or element.get("role") == "button"
+        if is_control and "aria-haspopup" not in attrs:
+            return True
+    if not words.isdisjoint(_FOLDS):
+        return element.tag == "button" or not words.isdisjoint(_OPENERS)
+    return element.tag == "label" and "for" in attrs
 
 
 def _is_outline(element: Element) -> bool:
     if not element.has_blocks or (element.size < _MAX_NESTED_SECTIONS and element.tag != "ul"):
         return False
     return any(part.tag in ("h1", "h2", "h3", "summary") and not _in_callout(part) for part in element.walk())
+
+
+def _is_section(box: Element) -> bool:
+    """Authors put whole sections in boxes. Such a box starts with a heading that can be linked to."""
+    title = callouts.title_of(box)
+    return _is_outline(box) or (title is not None and title.tag in ("h1", "h2") and "id" in title.attrs)
 
 
 def _in_callout(element: Element) -> bool:

@@ -1,110 +1,134 @@
 """From the parser's tree to ours, leaving out what is never text or is concealed."""
 
 from collections.abc import Set
+from dataclasses import dataclass
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from supportcrawl.extract.html.code import code_text
-from supportcrawl.extract.html.concealed import concealed_by_sheets, is_concealed
+from supportcrawl.extract.html.concealed import can_be_opened, concealed_by_sheets, looks_hidden
 from supportcrawl.extract.html.emails import restore_emails
 from supportcrawl.extract.html.tabs import find_tabs
-from supportcrawl.extract.html.tree import Element
+from supportcrawl.extract.html.tree import BLOCK_TAGS, Element
 from supportcrawl.extract.nesting import MAX_DEPTH, too_deep
 
-_NEVER_TEXT = frozenset(
-    [
-        "script",
-        "style",
-        "noscript",
-        "template",
-        "svg",
-        "canvas",
-        "iframe",
-        "object",
-        "embed",
-        "video",
-        "audio",
-        "map",
-        "select",
-        "datalist",
-        "textarea",
-        "input",
-        "link",
-        "meta",
-        "title",
-        "rp",
-        "rt",
-        "annotation",
-        "annotation-xml",
-        "nav",
-        "dialog",
-    ]
-)
+_NEVER_TEXT = {
+    "script", "style", "noscript", "template", "svg", "canvas", "iframe", "object", "embed", "video", "audio", "map",
+    "select", "datalist", "textarea", "input", "link", "meta", "title", "rp", "rt", "annotation", "annotation-xml",
+    "nav", "dialog",
+}  # fmt: skip
+_MAY_BE_SKIPPED = _NEVER_TEXT | {"-comment"}
 # Our tree is walked by recursion, so wrappers below this depth are dissolved.
 _WALKABLE_DEPTH = 80
 _WALKABLE_HEIGHT = 20
 
 
-def build(tree: LexborHTMLParser, essential: Set[int] = frozenset(), dropped: Set[int] = frozenset()) -> Element:
-    """`essential` and `dropped` hold the keys of nodes to keep, or to leave out, whatever they look like."""
+@dataclass(frozen=True, slots=True)
+class Page:
+    body: Element
+    elements: dict[int, Element]  # by key, in document order
+    dated: list[Element]  # <time> elements, and those whose own text may hold a year
+
+    def release(self) -> None:
+        """Undo the cycles, so that memory is freed at once and the collector has nothing to trace."""
+        for element in self.elements.values():
+            element.parent = None
+
+
+def build(tree: LexborHTMLParser, essential: Set[int] = frozenset(), dropped: Set[int] = frozenset()) -> Page:
+    """`essential` and `dropped` hold the keys of nodes to keep, or to leave out, whatever they look like.
+
+    This loop visits every node, so it measures as it goes and calls as little as it can.
+    """
     restore_emails(tree)
     labels, tabs = find_tabs(tree)
     hidden = concealed_by_sheets(tree)
-    left_out = hidden | dropped
-    body = parent = Element("body", {}, None, tree.body.mem_id if tree.body else 0)
+    skipped, not_code = tabs.union(dropped), hidden.union(dropped)
+    parent = Element("body", {}, None, tree.body.mem_id if tree.body else 0)
+    page = Page(parent, {parent.key: parent}, [])
+    elements, dated = page.elements, page.dated
     node = tree.body.first_child if tree.body else None
     above: list[LexborNode] = []
-    heights = [0]
-    order = 0
+    deepest = 0
+    between_blocks = True
     while True:
-        if node is None:
-            parent.measure()
-            if not parent.parent:
-                return body
-            height = heights.pop() + 1
-            if len(above) > _WALKABLE_DEPTH and height > _WALKABLE_HEIGHT:
-                _dissolve(parent, parent.parent)
-                height -= 1
-            if height > heights[-1]:
-                heights[-1] = height
-            node, parent = above.pop().next, parent.parent
-            continue
-        tag = node.tag
-        if tag == "-text":
-            parent.children.append(node.text_content or "")
-        elif tag and tag[0] != "-":
-            key = node.mem_id
-            if (tag not in _NEVER_TEXT or key in essential) and key not in dropped and key not in tabs:
-                order += 1
-                element = Element(tag, node.attributes, parent, key, order)
-                if key in labels:
-                    element.label = labels[key]
-                elif element.attrs and key not in essential and is_concealed(element, key in hidden):
+        while node is not None:
+            text = node.text_content
+            if text is not None:
+                if words := text.strip():
+                    parent.size += len(words) if words.isascii() else len(words.encode())
+                    parent.children.append(text)
+                    between_blocks = False
+                    if "20" in words or "19" in words:
+                        dated.append(parent)
+                elif not between_blocks:
+                    parent.children.append(" ")
+                node = node.next
+                continue
+            tag, key = node.tag or "", node.mem_id
+            if (tag in _MAY_BE_SKIPPED and key not in essential) or key in skipped:
+                node = node.next
+                continue
+            attrs = node.attributes
+            element = Element(tag, attrs, parent, key, len(elements))
+            if key in labels:
+                element.label = labels[key]
+            elif attrs and (key in hidden or looks_hidden(element)):
+                if key not in essential and not can_be_opened(element):
                     node = node.next
                     continue
-                parent.children.append(element)
-                if len(above) >= MAX_DEPTH:
-                    raise too_deep()
-                above.append(node)
-                heights.append(0)
-                parent = element
-                if tag == "pre":
-                    element.children.append(code_text(node, left_out))
-                    element.attrs = {"class": f"{element.get('class')} {_inner_class(node)}", "id": element.get("id")}
-                    node = None
-                else:
-                    node = node.first_child
-                continue
-        node = node.next
+            elements[key] = element
+            parent.children.append(element)
+            above.append(node)
+            if len(above) > deepest and (deepest := len(above)) > MAX_DEPTH:
+                raise too_deep()
+            parent, between_blocks = element, tag in BLOCK_TAGS
+            if tag == "pre":
+                _fill_code(element, node, not_code)
+                break
+            if tag == "time":
+                dated.append(element)
+            node = node.first_child
+        closed = parent
+        if closed.parent is None:
+            break
+        parent, between_blocks = closed.parent, closed.tag in BLOCK_TAGS
+        if closed.tag == "a" and "href" in closed.attrs:
+            closed.linked = closed.size
+        parent.size += closed.size
+        parent.linked += closed.linked
+        if between_blocks or closed.has_blocks:
+            parent.has_blocks = True
+        node = above.pop().next
+    if deepest > _WALKABLE_DEPTH + _WALKABLE_HEIGHT:
+        _flatten(page)
+    return page
 
 
-def _inner_class(pre: LexborNode) -> str:
-    return next((child.attrs.get("class") or "" for child in pre.iter() if child.tag == "code"), "")
+def _fill_code(pre: Element, node: LexborNode, left_out: Set[int]) -> None:
+    text = code_text(node, left_out)
+    pre.children.append(text)
+    pre.size = len(text.strip())
+    if (inner := node.first_child) and inner.tag == "code":
+        pre.names += f" {inner.attrs.get('class') or ''}"
 
 
-def _dissolve(wrapper: Element, parent: Element) -> None:
-    for child in wrapper.elements():
-        child.parent = parent
-    parent.children += wrapper.children
-    wrapper.children = []
-    wrapper.measure()
+def _flatten(page: Page) -> None:
+    depths = {page.body.key: 0}
+    heights = dict.fromkeys(page.elements, 0)
+    family = [(element, element.parent) for element in page.elements.values() if element.parent]
+    for element, parent in family:
+        depths[element.key] = depths[parent.key] + 1
+    for element, parent in reversed(family):
+        heights[parent.key] = max(heights[parent.key], heights[element.key] + 1)
+    wrappers = {key for key in depths if depths[key] > _WALKABLE_DEPTH and heights[key] > _WALKABLE_HEIGHT}
+    for holder in [element for key, element in page.elements.items() if depths[key] == _WALKABLE_DEPTH]:
+        stack, holder.children = holder.children[::-1], []
+        while stack:
+            holder.children.append(node := stack.pop())
+            if not isinstance(node, str):
+                node.parent = holder
+                if node.key in wrappers:  # it stays, empty, to part the texts on either side
+                    stack += node.children[::-1]
+                    node.children = []
+                    node.measure()

@@ -12,9 +12,15 @@ _MAX_TITLE = 150
 
 
 def is_callout(element: Element) -> bool:
-    if element.tag not in _HOLDERS or not 0 < element.size <= _MAX_SIZE:
+    if (
+        not (element.attrs or element.tag == "aside")
+        or element.tag not in _HOLDERS
+        or not 0 < element.size <= _MAX_SIZE
+    ):
         return False
     words = element.words
+    if "footnote" in words:
+        return False
     return (
         (not words.isdisjoint(_CALLOUT_WORDS) and words.isdisjoint(("release", "legal", "privacy", "section")))
         or element.get("role") in ("note", "alert")
@@ -28,7 +34,7 @@ def is_callout(element: Element) -> bool:
 def title_of(callout: Element) -> Element | None:
     """The heading or title that a callout starts with."""
     element = callout
-    while first := next((child for child in element.children if _has_text(child)), None):
+    while first := element.first_with_text():
         if isinstance(first, str):
             return None
         if first.size < min(callout.size, _MAX_TITLE) and (first.tag in HEADINGS or first.words & _TITLE_WORDS):
@@ -40,7 +46,3 @@ def title_of(callout: Element) -> Element | None:
 def kind_of(callout: Element) -> str:
     words = callout.words | {callout.get("data-callout-type"), callout.get("data-type")}
     return next((kind.capitalize() for kind in _KINDS if kind in words), "")
-
-
-def _has_text(node: Element | str) -> bool:
-    return bool(node.strip() if isinstance(node, str) else node.size)

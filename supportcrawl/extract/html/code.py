@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Set
+from functools import lru_cache
 from itertools import chain, islice
 
 from selectolax.lexbor import LexborNode
 
-from supportcrawl.extract.html.concealed import is_concealed
+from supportcrawl.extract.html.concealed import looks_hidden
 from supportcrawl.extract.html.tree import INVISIBLE, Element
 
 _LINE_NUMBER = re.compile(r"(?:^|\s)(?:linenos?|line-?number|line-numbers-rows|lnt?|gutter)(?:\s|$)", re.IGNORECASE)
@@ -14,43 +15,49 @@ _LINE = re.compile(r"(?:^|[\s-])line(?:\s|$)")
 _LANGUAGE = re.compile(r"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush:\s*)([\w+#-]+)")
 _NO_LANGUAGE = frozenset({"default", "none", "text", "plain", "plaintext", "undefined", "wrapper"})
 _BACKTICKS = re.compile("`+")
-_NOT_PLAIN = re.compile(
-    r"<(?:br|div|p|li|tr|button|script|style|svg)\b|line|\bln|gutter|hid|none|sr-only|:\s*(?:0[;\"p]|-)"
-)
-_PARENT = Element("pre", {}, None)
+_NOT_CODE = {"button", "script", "style", "svg", "-comment", "-text"}
 
 
 def code_text(pre: LexborNode, left_out: Set[int]) -> str:
     """The text of a <pre>, however its highlighter marks the ends of lines."""
-    if not left_out and not _NOT_PLAIN.search(pre.html or ""):
-        return pre.text()
     parts = ["\n"]
-    stack = list(pre.iter(include_text=True))[::-1]
-    ends: set[int] = set()
-    pending_break = False
-    while stack:
-        node = stack.pop()
+    node = pre.first_child
+    above: list[tuple[LexborNode, bool]] = []
+    line_ended = False
+    while node is not None or above:
+        if node is None:
+            closed, is_line = above.pop()
+            line_ended = line_ended or (is_line and not parts[-1].endswith("\n"))
+            node = closed.next
+            continue
         tag = node.tag or ""
-        if tag == "-text" or tag == "br":
-            if text := "\n" if tag == "br" else node.text_content:
-                parts.append("\n" + text if pending_break and text[0] != "\n" else text)
-                pending_break = False
-        elif node.mem_id in ends:
-            pending_break = not parts[-1].endswith("\n")
-        elif tag not in ("button", "script", "style", "svg", "-comment") and node.mem_id not in left_out:
-            element = Element(tag, node.attributes, _PARENT)
-            names = element.get("class")
-            if (tag != "code" and _LINE_NUMBER.search(names)) or is_concealed(element, by_sheet=False):
+        if text := "\n" if tag == "br" else node.text_content:
+            parts.append("\n" + text if line_ended and text[0] != "\n" else text)
+            line_ended = False
+        elif tag not in _NOT_CODE and node.mem_id not in left_out:
+            attrs = node.attributes
+            is_shown, is_line = _role(tag, attrs.get("class"), attrs.get("style"), "hidden" in attrs)
+            if is_shown:
+                above.append((node, is_line))
+                node = node.first_child
                 continue
-            if tag in ("div", "p", "li", "tr") or _LINE.search(names):
-                ends.add(node.mem_id)
-                stack.append(node)
-            stack += list(node.iter(include_text=True))[::-1]
+        node = node.next
     return "".join(parts)
 
 
+@lru_cache(maxsize=2048)
+def _role(tag: str, names: str | None, style: str | None, hidden: bool) -> tuple[bool, bool]:
+    """Whether an element in code is shown, and whether it is a line."""
+    element = Element(tag, {"class": names, "style": style}, None)
+    is_number = tag != "code" and _LINE_NUMBER.search(element.names)
+    is_line = tag in ("div", "p", "li", "tr") or bool(_LINE.search(element.names))
+    return not (hidden or is_number or looks_hidden(element)), is_line
+
+
 def fenced(pre: Element) -> str:
-    text = INVISIBLE.sub("", pre.raw_text()[1:]).replace("\xa0", " ").rstrip()
+    text = pre.raw_text()[1:].rstrip()
+    if not text.replace("\n", "").isprintable():
+        text = INVISIBLE.sub("", text).replace("\xa0", " ").rstrip()
     code = text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :]
     fence = _fence(code, 3)
     return f"{fence}{_language(pre)}\n{code}\n{fence}" if code else ""
@@ -68,6 +75,6 @@ def _fence(code: str, shortest: int) -> str:
 
 def _language(pre: Element) -> str:
     for element in chain([pre], islice(pre.ancestors(), 2)):
-        if found := _LANGUAGE.search(element.get("class")):
+        if found := _LANGUAGE.search(element.names):
             return "" if found[1] in _NO_LANGUAGE else found[1]
     return ""

@@ -17,34 +17,14 @@ _ILLEGIBLE = re.compile(
 )
 _FLAT = re.compile(rf"(?<![\w-])(?:max-)?(?:height|width)\s*:\s*{_ZERO}", re.IGNORECASE)
 _HIDING_CLASS = re.compile(
-    r"(?:^|\s)(?:(?:is-|u-)?hidden|hide|invisible|d-none|\S*(?:sr-only|visually-?hidden|screen-?reader\S*)"
-    r"|katex-html)(?:\s|$)",
-    re.IGNORECASE,
+    r"(?:(?!js|print)[a-z]{1,2}-|govuk-|slds-)?(?:hidden|hide|invisible|d-none)|katex-html"
+    r"|[\w-]*(?:(?<!not-)sr-only|visually-?hidden|screen-?reader[\w-]*)"
 )
 _SHOWN_WHEN_WIDE = re.compile(r"(?:sm|md|lg|xl|dark)[:-](?:block|flex|grid|inline|table|contents|not-sr-only)")
-_FOLDING = frozenset(
-    [
-        "accordion",
-        "accordions",
-        "collapse",
-        "collapsible",
-        "collapsed",
-        "expand",
-        "expander",
-        "expandable",
-        "faq",
-        "answer",
-        "spoiler",
-        "disclosure",
-        "tab",
-        "tabs",
-        "tabbed",
-        "tabcontent",
-        "tabpanel",
-        "pane",
-        "zippy",
-    ]
-)
+_FOLDING = {
+    "accordion", "accordions", "collapse", "collapsible", "collapsed", "expand", "expander", "expandable", "faq",
+    "answer", "spoiler", "disclosure", "tab", "tabs", "tabbed", "tabcontent", "tabpanel", "pane", "zippy",
+}  # fmt: skip
 _RULE = re.compile(r"([^{}]*+)([{}]|\Z)")
 _SIMPLE_SELECTOR = re.compile(r"[a-z]*([.#][a-zA-Z_][\w-]*)")
 _NAME = re.compile(r"[.#][\w-]+")
@@ -52,16 +32,13 @@ _MAX_SHEET = 10_000  # larger ones are a theme's, whose scripts switch classes o
 _MAX_SHEET_SELECTORS = 100
 
 
-def is_concealed(element: Element, by_sheet: bool) -> bool:
+def looks_hidden(element: Element) -> bool:
     attrs = element.attrs
-    style = attrs.get("style")
-    hidden = (
-        by_sheet
+    return (
+        _class_hides(element.names)
         or ("hidden" in attrs and attrs["hidden"] != "until-found")
-        or (style and _style_hides(style))
-        or _class_hides(attrs.get("class") or "")
+        or ("style" in attrs and _style_hides(element.get("style")))
     )
-    return bool(hidden) and not _can_be_opened(element)
 
 
 @lru_cache(maxsize=2048)
@@ -75,10 +52,15 @@ def _is_clipped(style: str) -> bool:
 
 @lru_cache(maxsize=8192)
 def _class_hides(names: str) -> bool:
-    return bool(_HIDING_CLASS.search(names)) and not _SHOWN_WHEN_WIDE.search(names)
+    return any(map(_name_hides, names.split())) and not _SHOWN_WHEN_WIDE.search(names)
 
 
-def _can_be_opened(element: Element) -> bool:
+@lru_cache(maxsize=8192)
+def _name_hides(name: str) -> bool:
+    return bool(_HIDING_CLASS.fullmatch(name[:100].lower())) and name[:3] not in ("xs-", "sm-")
+
+
+def can_be_opened(element: Element) -> bool:
     if element.get("role") in ("tabpanel", "region") or element.get("id").startswith("S:"):  # S: is React streaming
         return True
     parent = element.parent

@@ -7,6 +7,7 @@ from supportcrawl.extract.html.tree import HEADINGS, Element
 _TEXT_TAGS = HEADINGS | {"p", "pre", "ul", "ol", "dl", "table", "blockquote", "details", "figure"}
 _DOMINANT = 0.7  # of an element's prose, for one child to stand for it
 _SENTENCE = 25
+_PARAGRAPH = 200
 
 
 def region_of(body: Element, title: Element | None) -> Element:
@@ -50,30 +51,50 @@ def _belongs(element: Element, main: Element) -> bool:
     parts = [part for part in element.walk() if part.size]
     if any(part.tag in ("pre", "table", "details", "dl", "ol") and part.prose > part.linked for part in parts):
         return True
-    paragraphs = sum(
-        part.prose for part in parts if part.tag in ("p", "li") or (not part.has_blocks and part.tag == "div")
-    )
+    lines = (part for part in parts if part.tag in ("p", "li") or (part.tag == "div" and not part.has_blocks))
+    paragraphs = sum(line.prose for line in lines)
     return paragraphs > 300 or (element.order < main.order and paragraphs > 100)
 
 
-def lead(title: Element | None, container: Element) -> list[Element]:
-    """The summary and warnings that stand between the title and the container."""
-    if not title or title.order > container.order:
-        return []
+def around(container: Element, title: Element | None) -> list[Element]:
+    """The container from its title on, after any summary or warning that stands between the two."""
+    if title and title.order < container.order:
+        return [*_lead(title, container), container]
+    if title and any(above is container for above in title.ancestors()):
+        _clear_above(title, container)
+    return [container]
+
+
+def _lead(title: Element, container: Element) -> list[Element]:
     above = {id(element) for element in container.ancestors()}
     common = next(element for element in title.ancestors() if id(element) in above)
     found: list[Element] = []
     stack = [common]
     while stack and (element := stack.pop()) is not container:
-        if element.order > title.order and id(element) not in above:
-            if is_callout(element) or _is_summary(element):
-                found.append(element)
-                continue
-        if element is not title:
+        if element.order > title.order and id(element) not in above and _is_lead(element):
+            found.append(element)
+        elif element is not title:
             stack += reversed(element.elements())
     return found
 
 
-def _is_summary(element: Element) -> bool:
-    is_paragraph = element.tag in ("p", "div") and not element.has_blocks
-    return is_paragraph and element.prose >= _SENTENCE and element.prose > element.linked
+def _is_lead(element: Element) -> bool:
+    if element.tag in HEADINGS or element.tag in ("pre", "table") or is_callout(element):
+        return True
+    is_text = element.tag in _TEXT_TAGS or (element.tag == "div" and not element.has_blocks)
+    return is_text and element.prose >= _SENTENCE and element.prose * 2 > element.linked
+
+
+def _clear_above(title: Element, container: Element) -> None:
+    """Above its title an article has only trails, labels and pickers, and sometimes a warning."""
+    inner = title
+    for outer in title.ancestors():
+        for element in outer.elements():
+            if element is inner:
+                break
+            is_slight = element.prose < _PARAGRAPH or element.linked * 3 > element.size
+            if is_slight and not any(map(is_callout, element.walk())):
+                element.clear()
+        if outer is container:
+            return
+        inner = outer

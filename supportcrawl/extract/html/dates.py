@@ -8,25 +8,29 @@ from functools import cache
 from supportcrawl.extract.html import phrases
 
 MAX_LINE = 160
-_LABEL = "\n".join(f"(?P<{language}>{words})" for language, words in phrases.UPDATED.items())
+YEAR = re.compile(r"(?:19|20)\d\d")
+_LABEL = "\n".join(phrases.UPDATED.values())
 _YEAR = r"(?P<year>(?:19|20)\d\d)(?!\d)"
 _DAY = r"(?P<day>\d\d?)(?!\d)"
 _NAME = r"(?P<month>[^\s\d.,/:-]{2,})\.?"
+_MONTH = rf"(?:de |of |tháng )?(?:{_NAME}|(?P<number>\d\d?))"
 _DATES = (
     rf"{_YEAR} ?[-/.年년] ?(?P<month>\d\d?) ?[-/.月월] ?{_DAY} ?[日일]?",
-    rf"(?<!\d){_DAY}(?:st|nd|rd|th|er|º|\.)?[ -](?:de |of |tháng )?(?:{_NAME}|(?P<number>\d\d?)),?[ -](?:de |năm )?{_YEAR}",
-    rf"{_NAME} {_DAY}(?:st|nd|rd|th)?,? {_YEAR}",
     rf"(?<!\d){_DAY}(?P<mark>[-/.]) ?(?P<month>\d\d?)[-/.] ?{_YEAR}",
+    rf"(?<!\d){_DAY}(?:st|nd|rd|th|er|º|\.)?[ -]{_MONTH},?[ -](?:de |năm )?{_YEAR}",
+    rf"{_NAME} {_DAY}(?:st|nd|rd|th)?,? {_YEAR}",
     rf"(?<!\d ){_NAME},? (?:de )?{_YEAR}",
 )
-# What may stand between the label and its date, before the label, and after the date.
-_GAP = re.compile(
-    r"\W*(?:(?:on|at|as of|date|am|le|el|em|il|op|den|dnia|pada|vào|ngày|\w+day|mon|tue|wed|thu|fri|sat|sun)\W+){0,3}"
-)
+# What may stand before the label, between the label and its date, and after the date.
 _SUBJECT = re.compile(
     r"(?:^|\d|[·•|])\W*(?:(?:this|these|the) )?(?:(?:page|article|document|policy|terms) )?(?:(?:was|were) )?$"
 )
-_AFTER = re.compile(r"\W*(?:at )?(?:\d\d?:\d\d[\d:]* ?(?:[ap]m)? ?\w{0,4}|г)?\W*(?:(?:by|von|par|por) .{1,40})?")
+_GAP = re.compile(
+    r"\W*(?:(?:on|at|as of|date|am|le|el|em|il|op|den|dnia|pada|vào|ngày|\w+day|mon|tue|wed|thu|fri|sat|sun)\W+){0,3}"
+)
+_AFTER = re.compile(
+    r"\W*+(?:(?:at |um |à |t)?\d\d?:\d\d[\d:.+]*+ ?(?:[ap]m)? ?\w{0,4}|г)?(?:: .*|\W*+(?:(?:by|von|par|por) .{1,40})?)"
+)
 
 
 def from_iso(text: str) -> datetime | None:
@@ -44,22 +48,22 @@ def has_label(text: str) -> bool:
 def stated_update(line: str, locale: str | None) -> datetime | None:
     """The date in a line such as "Last updated on 4 March 2026"."""
     found = _labelled_date(line.lower())
-    return _to_date(found[1], (found[0].lastgroup, (locale or "")[:2], "en")) if found else None
+    if not found:
+        return None
+    label, date = found
+    languages = [language for language, words in phrases.UPDATED.items() if phrases.pattern(words).fullmatch(label[0])]
+    return _to_date(date, (*languages, (locale or "en")[:2], "en"))
 
 
 def is_date_line(line: str) -> bool:
-    """Whether a line says nothing but when the page was updated."""
-    line = phrases.plain(line.replace("*", ""))
-    if found := _labelled_date(line):
-        label, date = found
-        return bool(_AFTER.fullmatch(line, max(label.end(), date.end())))
-    rest = _without_label(line)
-    return bool(phrases.pattern(phrases.RELATIVE_TIME).fullmatch(rest)) if rest != line or line[:1].isdigit() else False
-
-
-def _without_label(line: str) -> str:
+    """Whether a line, as `phrases.plain` gives it, says nothing but when the page was updated."""
+    if YEAR.search(line) and (found := _labelled_date(line)):
+        return bool(_AFTER.fullmatch(line, max(part.end() for part in found)))
     label = phrases.pattern(_LABEL).match(line)
-    return phrases.plain(line[label.end() :]) if label else line
+    if not label and not line[:1].isdigit():
+        return False
+    rest = phrases.plain(line[label.end() :]) if label else line
+    return bool(phrases.pattern(phrases.RELATIVE_TIME).fullmatch(rest))
 
 
 def _labelled_date(line: str) -> tuple[re.Match[str], re.Match[str]] | None:
@@ -75,13 +79,13 @@ def _labelled_date(line: str) -> tuple[re.Match[str], re.Match[str]] | None:
     return None
 
 
-def _to_date(date: re.Match[str], languages: tuple[str | None, ...]) -> datetime | None:
+def _to_date(date: re.Match[str], languages: tuple[str, ...]) -> datetime | None:
     parts = date.groupdict()
     day, name = int(parts.get("day") or 1), parts.get("number") or parts["month"]
     if name.isdecimal():
         month = int(name)
     else:
-        month = next((n for language in languages if language and (n := _months(language).get(name))), 0)
+        month = next((n for language in languages if (n := _months(language).get(name))), 0)
     if parts.get("mark") and month > 12:
         day, month = month, day
     elif parts.get("mark") in ("/", "-") and day <= 12 and day != month:

@@ -10,6 +10,8 @@ from supportcrawl.records import Block, BlockType
 
 _LINK = re.compile(r"\[([^\[\]]*)\]\([^)\s]*\)")
 _SEPARATOR = re.compile(r" [·•|] |\n")
+_COPYRIGHT = re.compile(r"(?:Copyright )?© ?(?:Copyright )?\d{4}.{0,100}$")
+_LINES = {BlockType.PARAGRAPH, BlockType.HEADING, BlockType.LABEL, BlockType.LIST}
 _MAX_LINE = 400  # with its links' targets
 _MIN_CONTENTS = 3
 
@@ -21,7 +23,7 @@ def clear_contents(container: Element) -> None:
         element = stack.pop()
         if not element.linked:
             continue
-        if is_contents(element) or (element.tag in ("ul", "ol") and _stays_on_the_page(element)):
+        if is_contents(element) or (element.tag in ("ul", "ol", "p") and _stays_on_the_page(element)):
             element.clear()
         elif element.has_blocks:
             stack += element.elements()
@@ -34,24 +36,27 @@ def _stays_on_the_page(element: Element) -> bool:
     return len(links) >= _MIN_CONTENTS and all(href.startswith("#") for href in links)
 
 
-def without_furniture(blocks: Iterable[Block]) -> tuple[Block, ...]:
+def without_furniture(blocks: Iterable[Block], title: str) -> tuple[Block, ...]:
     kept: list[Block] = []
     after_question = False
     for block in blocks:
-        is_line = block.type in (BlockType.PARAGRAPH, BlockType.HEADING, BlockType.LABEL, BlockType.LIST)
-        if is_line and len(block.text) < _MAX_LINE and _is_furniture(block.text):
+        if block.type in _LINES and len(block.text) < _MAX_LINE and _is_furniture(block):
             after_question = "?" in block.text
         elif not (after_question and block.text.lower() in ("yes", "no", "yes no")):
+            after_question = False
             kept.append(block)
-    while kept and kept[-1].type in (BlockType.HEADING, BlockType.LABEL):
+    while kept and (kept[-1].type in (BlockType.HEADING, BlockType.LABEL) or _COPYRIGHT.match(kept[-1].text)):
         kept.pop()
-    return tuple(kept)
+    repeats_title = bool(kept) and kept[0].type in _LINES and kept[0].text.strip("*") == title
+    return tuple(kept[repeats_title:])
 
 
-def _is_furniture(text: str) -> bool:
-    if "](" in text:
-        text = _LINK.sub(r"\1", text)
-    return len(text) <= dates.MAX_LINE and all(
-        phrases.pattern(phrases.FURNITURE).fullmatch(phrases.plain(part)) or dates.is_date_line(part)
-        for part in _SEPARATOR.split(text)
-    )
+def _is_furniture(block: Block) -> bool:
+    text = _LINK.sub(r"\1", block.text) if "](" in block.text else block.text
+    if len(text) > dates.MAX_LINE:
+        return False
+    for part in _SEPARATOR.split(text.replace("*", "")):
+        line = phrases.plain(part)
+        if not (phrases.pattern(phrases.FURNITURE).fullmatch(line) or dates.is_date_line(line)):
+            return False
+    return True

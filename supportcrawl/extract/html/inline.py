@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable
+from itertools import islice
 
 from ada_url import join_url
 
 from supportcrawl.extract.html.code import code_span
-from supportcrawl.extract.html.tree import BLOCK_TAGS, Element, tidy
+from supportcrawl.extract.html.tree import BLOCK_TAGS, HEADINGS, Element, tidy
 
 BREAK = "\x00"  # stands for <br> until white space is collapsed; the parser never yields it
 _CODE_TAGS = frozenset({"code", "kbd", "samp", "tt", "pre"})
@@ -15,7 +16,6 @@ _FILE_NAME = re.compile(
     r".*\.(?:png|jpe?g|gif|svg|webp|avif)|(?:image|img|screen ?shot|picture|icon|logo|alt(?: text)?)?[\W\d_]*",
     re.IGNORECASE,
 )
-_UNSAFE_IN_TARGET = str.maketrans({"(": "%28", ")": "%29", " ": "%20"})
 
 
 def web_address(base: str | None, href: str) -> str | None:
@@ -41,10 +41,18 @@ def bare_text(element: Element) -> str:
 
 
 def _bare(element: Element) -> str:
-    if is_permalink(element) and element.size < 20:
-        return ""
-    text = "".join([child if isinstance(child, str) else _bare(child) for child in element.children])
+    text = "".join([c if isinstance(c, str) else _bare(c) for c in element.children if not _is_aside(c)])
     return f" {text} " if element.tag in BLOCK_TAGS or element.tag == "br" else text
+
+
+def _is_aside(node: Element | str) -> bool:
+    """A permalink, or a button such as "Follow" beside the words."""
+    if isinstance(node, str) or node.size >= 20 or node.tag not in ("a", "button"):
+        return False
+    if node.tag == "a" and node.get("role") != "button":
+        return is_permalink(node)
+    heading = next((above for above in islice(node.ancestors(), 3) if above.tag in HEADINGS), None)
+    return heading is not None and heading.size > node.size + 5
 
 
 def alt_text(image: Element) -> str:
@@ -58,7 +66,7 @@ class Inline:
         self._base = base or url
         self._targets: dict[str, str | None] = {}
 
-    def target(self, link: Element) -> str | None:
+    def _target(self, link: Element) -> str | None:
         """Where a link leads, if that is outside this page."""
         href = link.get("href").strip()
         if not href or href[0] == "#":
@@ -66,29 +74,37 @@ class Inline:
         if href not in self._targets:
             address = web_address(self._base, href)
             outside = address and address.partition("#")[0] != self._page
-            self._targets[href] = address.translate(_UNSAFE_IN_TARGET) if address and outside else None
+            self._targets[href] = _escaped(address) if address and outside else None
         return self._targets[href]
 
     def render(self, nodes: Iterable[Element | str], bold: bool = False) -> str:
         """White space is left as it is, and <br> is BREAK."""
-        return "".join([node if isinstance(node, str) else self._element(node, bold) for node in nodes])
+        parts: list[str] = []
+        for node in nodes:
+            if isinstance(node, str):
+                parts.append(node)
+                continue
+            text = self._element(node, bold)
+            if not text:
+                continue
+            if text[:2] == "**" and parts and parts[-1][-2:] == "**":  # editors split bold text anywhere
+                parts[-1], text = parts[-1][:-2], text[2:]
+            parts.append(text)
+        return "".join(parts)
 
     def _element(self, element: Element, bold: bool) -> str:
         tag = element.tag
-        if tag == "br":
-            return BREAK
-        if tag == "img":
-            return f" {alt} " if (alt := alt_text(element)) else ""
         if tag in _CODE_TAGS:
             text = element.raw_text()
             return _around(text, code_span(words)) if (words := tidy(text)) else text
         if tag == "a":
             return self._link(element, bold)
+        if tag == "br":
+            return BREAK
+        if tag == "img":
+            return f" {alt} " if (alt := alt_text(element)) else ""
         if tag in ("b", "strong") and not bold:
-            text = self.render(element.children, bold=True)
-            return BREAK.join(
-                _around(line, f"**{words}**") if (words := tidy(line)) else line for line in text.split(BREAK)
-            )
+            return BREAK.join(map(_bold, self.render(element.children, bold=True).split(BREAK)))
         text = self.render(element.children, bold)
         if tag == "sup" and not element.linked and text.strip().lstrip("-−").isdigit():
             return f"^{text}"  # 10^6 must not read as 106
@@ -97,15 +113,25 @@ class Inline:
         return f" {text} " if tag in BLOCK_TAGS else text
 
     def _link(self, link: Element, bold: bool) -> str:
-        if link.size < 20 and is_permalink(link):
+        if link.size < 20 and "#" in link.get("href") and is_permalink(link):
             return ""
         text = self.render(link.children, bold).replace(BREAK, " ")
-        target, words = self.target(link), tidy(text)
-        if not target or not words or not link.size or target == f"mailto:{words}":
+        target = self._target(link) if link.size else None
+        if not target or not (words := tidy(text)) or target == f"mailto:{words}":
             return text
         return _around(text, f"[{words}]({target})")
 
 
+def _escaped(address: str) -> str:
+    return address.replace("(", "%28").replace(")", "%29").replace(" ", "%20")
+
+
+def _bold(text: str) -> str:
+    return _around(text, f"**{words}**") if (words := tidy(text)) else text
+
+
 def _around(original: str, marked: str) -> str:
     """Marks must touch their words, so the original's outer spaces move outside them."""
-    return f"{' ' if original[0].isspace() else ''}{marked}{' ' if original[-1].isspace() else ''}"
+    if original[0].isspace():
+        marked = " " + marked
+    return marked + " " if original[-1].isspace() else marked

@@ -1,9 +1,7 @@
 """Pages whose job is to lead to other pages."""
 
 from collections import Counter
-from urllib.parse import urlsplit
 
-from supportcrawl.extract.html.inline import web_address
 from supportcrawl.extract.html.noise import is_contents
 from supportcrawl.extract.html.tree import HEADINGS, Element
 
@@ -11,11 +9,10 @@ _MAX_CARD = 500
 _CAPTION = 30  # shorter text is a caption or a count, not prose
 _INTRODUCTION = 130
 _LONG_INTRODUCTION = 400
+_DIRECTORY = 30  # entries
 
 
 def is_listing(region: Element, title: Element | None, url: str | None) -> bool:
-    if region.prose > 5000 and region.linked * 10 < region.size:
-        return False
     tally = _Tally(title, url)
     tally.add(region)
     if tally.entries < 3:
@@ -30,11 +27,11 @@ class _Tally:
 
     def __init__(self, title: Element | None, url: str | None) -> None:
         self._title = title
-        self._host = urlsplit(web_address(None, url or "") or "").hostname
+        self._host = "".join((url or "").split("/")[2:3])
         self.entries = self.prose = self.sentences = self.contents = 0
 
     def add(self, element: Element) -> None:
-        if not element.size or element is self._title:
+        if not element.size or element is self._title or self.prose >= _LONG_INTRODUCTION:
             return
         if element.tag == "pre":
             self.prose += _INTRODUCTION
@@ -44,7 +41,7 @@ class _Tally:
         elif self._leads_on(element):
             self.entries += 1
         elif not element.has_blocks:
-            self._add_line(element.size, element.linked, element)
+            self._add_line(element)
         else:
             children = [child for child in element.elements() if child.size]
             cards = {id(child) for child in children if self._is_card(child)}
@@ -57,7 +54,8 @@ class _Tally:
                 else:
                     self.add(child)
 
-    def _add_line(self, size: int, linked: int, element: Element) -> None:
+    def _add_line(self, element: Element) -> None:
+        size, linked = element.size, element.linked
         links = sum(map(self._leads_on, element.walk())) if linked else 0
         if links and (linked * 5 >= size * 4 or (element.tag in ("li", "dt") and self._is_card(element))):
             self.entries += links
@@ -73,7 +71,7 @@ class _Tally:
             return element.parent.tag != "ol" or element.linked == element.size
         if element.parent and element.parent.tag == "ol":
             return False
-        while first := next((c for c in element.children if (c.strip() if isinstance(c, str) else c.size)), None):
+        while first := element.first_with_text():
             if isinstance(first, str):
                 return False
             if first.tag == "a":
@@ -86,5 +84,5 @@ class _Tally:
             return False
         href = element.get("href").strip()
         if href.startswith(("http:", "https:", "//")):
-            return not self._host or urlsplit(web_address("https://a", href) or "").hostname == self._host
+            return not self._host or href.split("/")[2:3] == [self._host]
         return bool(href) and not href.startswith(("#", "mailto:", "tel:", "javascript:"))

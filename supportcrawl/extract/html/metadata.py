@@ -2,10 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from urllib.parse import urlsplit
 
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from supportcrawl.extract.html.inline import web_address
 from supportcrawl.extract.html.tree import tidy
@@ -30,10 +30,21 @@ def meta_of(tree: LexborHTMLParser) -> dict[str, str]:
     return {name: ", ".join(contents) for name, contents in values.items()}
 
 
-def declared_address(tree: LexborHTMLParser, selector: str, base: str | None) -> str | None:
-    node = tree.css_first(selector)
-    href = (node.attrs.get("href") or "").strip() if node else ""
-    return web_address(base, href) if href else None
+def window_title_of(tree: LexborHTMLParser) -> str:
+    return next((tidy(node.text()) for node in tree.tags("title") if node.parent and node.parent.tag != "svg"), "")
+
+
+def base_of(tree: LexborHTMLParser, url: str | None) -> str | None:
+    return _first_address(tree.tags("base"), url) or url
+
+
+def canonical_of(tree: LexborHTMLParser, base: str | None) -> str | None:
+    links = (link for link in tree.tags("link") if "canonical" in (link.attrs.get("rel") or "").lower().split())
+    return _first_address(links, base)
+
+
+def _first_address(nodes: Iterable[LexborNode], base: str | None) -> str | None:
+    return next((web_address(base, href) for node in nodes if (href := (node.attrs.get("href") or "").strip())), None)
 
 
 def locale_of(tree: LexborHTMLParser, meta: Mapping[str, str], url: str | None) -> str | None:
@@ -65,8 +76,7 @@ def version_of(tree: LexborHTMLParser, meta: Mapping[str, str], url: str | None)
 
 def _mike_version(tree: LexborHTMLParser, address: str) -> str | None:
     """mike publishes each version in a folder of its own, which is the site's root as the theme sees it."""
-    script = tree.css_first("script#__config")
-    config = script.text() if script else ""
+    config = next((script.text() for script in tree.tags("script") if script.id == "__config"), "")
     base = _MIKE_BASE.search(config) if '"mike"' in config else None
     root = web_address(address, f"{base[1]}/") if base else None
     return urlsplit(root).path.rstrip("/").rpartition("/")[2] or None if root else None

@@ -8,42 +8,41 @@ from itertools import islice
 from selectolax.lexbor import LexborHTMLParser
 
 from supportcrawl.extract.html import dates
+from supportcrawl.extract.html.build import Page
 from supportcrawl.extract.html.tree import Element, tidy
 
-_YEAR = re.compile(r"(?:19|20)\d\d")
 _META_NAMES = ("article:modified_time", "og:updated_time", "dcterms.modified", "last-modified", "last_modified")
 _JSON_LD = re.compile(r'"dateModified"\s*:\s*"([^"]{8,40})"')
 _OTHERS_DATES = frozenset({"comment", "comments", "related", "recent", "changelog"})
 _MAX_STATED = 3  # a page with more lists the dates of other things
 
 
-def modified_at(tree: LexborHTMLParser, body: Element, meta: Mapping[str, str], locale: str | None) -> datetime | None:
-    places = list(_dated(body))
+def modified_at(tree: LexborHTMLParser, page: Page, meta: Mapping[str, str], locale: str | None) -> datetime | None:
+    places = [place for place in dict.fromkeys(page.dated) if _may_date_the_page(place)]
     stated = list(dict.fromkeys(date for place in places if (date := _stated(place, locale))))
     if 0 < len(stated) <= _MAX_STATED:
         return stated[0]
-    hidden = [meta.get(name, "") for name in _META_NAMES]
-    for script in tree.css('script[type="application/ld+json"], [itemprop=dateModified]'):
-        hidden += _JSON_LD.findall(script.text()) or [script.attrs.get("content") or script.attrs.get("datetime") or ""]
+    for declared in _declared(tree, meta):
+        if date := dates.from_iso(declared):
+            return date
     times = [place.get("datetime") for place in places if place.tag == "time" and _is_byline(place)]
-    return next(filter(None, map(dates.from_iso, hidden + times * (len(set(times)) <= _MAX_STATED))), None)
+    return next(filter(None, map(dates.from_iso, times)), None) if len(set(times)) <= _MAX_STATED else None
 
 
-def _dated(element: Element) -> Iterator[Element]:
-    """<time> elements, and short texts with a year."""
-    stack = [element]
-    while stack:
-        element = stack.pop()
-        if element.tag in ("pre", "code") or not element.size or not _OTHERS_DATES.isdisjoint(element.words):
-            continue
-        is_dated = element.tag == "time"
-        for child in reversed(element.children):
-            if not isinstance(child, str):
-                stack.append(child)
-            elif not is_dated and len(child) > 3 and _YEAR.search(child):
-                is_dated = len(child.strip()) <= dates.MAX_LINE
-        if is_dated:
-            yield element
+def _declared(tree: LexborHTMLParser, meta: Mapping[str, str]) -> Iterator[str]:
+    yield from (meta[name].partition(", ")[0] for name in _META_NAMES if name in meta)
+    for script in tree.tags("script"):
+        if script.attrs.get("type") == "application/ld+json":
+            yield from _JSON_LD.findall(script.text())
+    for node in tree.css("[itemprop=dateModified]"):
+        yield node.attrs.get("content") or node.attrs.get("datetime") or ""
+
+
+def _may_date_the_page(place: Element) -> bool:
+    texts = (child for child in place.children if isinstance(child, str) and len(child.strip()) <= dates.MAX_LINE)
+    if place.tag != "time" and not any(map(dates.YEAR.search, texts)):
+        return False
+    return place.tag != "code" and all(_OTHERS_DATES.isdisjoint(above.words) for above in islice(place.ancestors(), 8))
 
 
 def _is_byline(time: Element) -> bool:
@@ -54,7 +53,7 @@ def _is_byline(time: Element) -> bool:
 
 def _stated(place: Element, locale: str | None) -> datetime | None:
     exact = dates.from_iso(place.get("datetime"))
-    for line in _lines_around(place):
+    for line in dict.fromkeys(_lines_around(place)):
         if not dates.has_label(line):
             continue
         if date := dates.stated_update(line, locale):

@@ -3,6 +3,7 @@
 from collections.abc import Set
 from enum import IntEnum
 from functools import lru_cache
+from itertools import islice
 
 from supportcrawl.extract.html import phrases
 from supportcrawl.extract.html.inline import is_permalink
@@ -16,98 +17,27 @@ class _Doubt(IntEnum):
     ALWAYS = 3
 
 
-_ALWAYS = frozenset(
-    [
-        "comments",
-        "disqus",
-        "commentlist",
-        "breadcrumb",
-        "breadcrumbs",
-        "feedback",
-        "votes",
-        "vote",
-        "voting",
-        "rating",
-        "ratings",
-        "helpful",
-        "reactions",
-        "newsletter",
-        "subscribe",
-        "sharing",
-        "sharedaddy",
-        "pagination",
-        "pager",
-        "paginator",
-        "navheader",
-        "navfooter",
-        "docnav",
-        "byline",
-        "avatar",
-        "advert",
-        "advertisement",
-        "adsbygoogle",
-        "onetrust",
-        "cookiebot",
-        "editsection",
-        "skiplink",
-        "linenos",
-        "linenodiv",
-        "gutter",
-    ]
-)
-_IF_MINOR = frozenset(
-    [
-        "footer",
-        "navbar",
-        "navigation",
-        "topbar",
-        "masthead",
-        "sidebar",
-        "sidenav",
-        "sphinxsidebar",
-        "toolbar",
-        "modal",
-        "popup",
-        "popover",
-        "share",
-        "social",
-        "related",
-        "relatives",
-        "promo",
-        "cta",
-        "author",
-        "meta",
-        "metadata",
-        "consent",
-        "comment",
-        "signup",
-        "noprint",
-    ]
-)
-_IF_LINKS = frozenset(
-    [
-        "nav",
-        "menu",
-        "toc",
-        "toctree",
-        "header",
-        "tags",
-        "categories",
-        "widget",
-        "banner",
-        "links",
-        "dropdown",
-        "skip",
-        "prev",
-        "next",
-        "edit",
-        "recent",
-    ]
-)
+_ALWAYS = {
+    "comments", "comment", "disqus", "commentlist", "breadcrumb", "breadcrumbs", "feedback", "votes", "vote", "voting",
+    "rating", "ratings", "helpful", "reactions", "footer", "relatives", "newsletter", "subscribe", "sharing",
+    "sharedaddy", "pagination", "pager", "paginator", "navheader", "navfooter", "docnav", "byline", "avatar", "advert",
+    "advertisement", "adsbygoogle", "onetrust", "cookiebot", "editsection", "skiplink", "linenos", "linenodiv",
+}  # fmt: skip
+_IF_MINOR = {
+    "navbar", "navigation", "topbar", "masthead", "sidebar", "sidenav", "sphinxsidebar", "toolbar", "modal", "popup",
+    "popover", "share", "social", "related", "promo", "cta", "author", "meta", "metadata", "signup",
+}  # fmt: skip
+_IF_LINKS = {
+    "nav", "menu", "toc", "toctree", "header", "tags", "categories", "widget", "banner", "links", "dropdown", "skip",
+    "prev", "next", "edit", "recent", "print",
+}  # fmt: skip
 _PAIRS = (
     *({"cookie", box} for box in ("banner", "bar", "consent", "popup", "modal", "notification", "law", "dialog")),
     {"cookies", "banner"},
     {"copy", "button"},
+    {"language", "selection"},
+    {"language", "switcher"},
+    {"language", "selector"},
     {"site", "header"},
     {"site", "footer"},
     {"material", "icons"},
@@ -115,6 +45,10 @@ _PAIRS = (
     {"reading", "time"},
     {"read", "time"},
     {"last", "updated"},
+    {"published", "dates"},
+    {"consent", "banner"},
+    {"related", "articles"},
+    {"related", "posts"},
 )
 _BY_ROLE = {
     **dict.fromkeys(("navigation", "dialog", "alertdialog", "search", "contentinfo", "tooltip"), _Doubt.ALWAYS),
@@ -124,7 +58,10 @@ _NAMED_BY_AUTHORS = HEADINGS | {"section", "a", "span", "p", "dt", "li", "tr", "
 _SECTION_WORDS = frozenset({"section", "sect", "refsect", "chapter", "refentry", "appendix", "table", "figure"})
 _NEVER_NOISE = HEADINGS | {"pre", "code", "tr", "th", "dt", "dd", "b", "strong", "em", "figcaption", "summary"}
 _TEXT_TAGS = frozenset({"p", "pre", "h2", "h3", "h4"})
+_SUSPECT_TAGS = {"header", "footer", "aside", "form"}
+_NOTE_WORDS = {"footnote", "callout", "admonition", "note", "warning", "tip", "caution"}
 _MAX_HEADING = 60
+_NEAR = 30  # siblings to look at
 
 
 def is_landmark(element: Element) -> bool:
@@ -132,12 +69,14 @@ def is_landmark(element: Element) -> bool:
 
 
 def is_chrome(element: Element) -> bool:
-    return element.tag == "header" or _doubt(element) >= _Doubt.IF_MINOR
+    return element.tag == "header" or _doubt(element) >= _Doubt.IF_MINOR or "menu" in element.words
 
 
 def is_contents(element: Element) -> bool:
-    return _is_link_box(element) and (
-        not element.words.isdisjoint(("toc", "toctree")) or {"table", "contents"} <= element.words
+    return (
+        bool(element.names)
+        and _is_link_box(element)
+        and (not element.words.isdisjoint(("toc", "toctree")) or {"table", "contents"} <= element.words)
     )
 
 
@@ -146,39 +85,39 @@ def prune(body: Element, essential: Set[int]) -> None:
     _prune(body, essential, body.prose, in_article=False)
 
 
-def _prune(element: Element, essential: Set[int], total: int, in_article: bool) -> None:
+def _prune(element: Element, essential: Set[int], total: int, in_article: bool) -> bool:
+    """Returns whether anything went."""
     in_article = in_article or is_landmark(element)
-    kept: list[Element | str] = []
-    size = element.size
-    amid_text = element.has_blocks and _holds_text(element)
-    related: Element | None = None
+    gone: set[int] = set()
+    changed = False
+    previous: Element | None = None
     for child in element.children:
-        if not isinstance(child, str):
-            if child.key not in essential:
-                if _is_noise(child, total, in_article, amid_text):
-                    size = -1
-                    continue
-                if related and child.size and _is_link_box(child):
-                    related.children, related.size, size = [], 0, -1
-                    continue
-            if child.size:
-                related = child if _announces_related(child) and child.key not in essential else None
-            if len(child.children) > 1 or (child.children and not isinstance(child.children[0], str)):
-                before = child.size
-                if child.tag != "code":
-                    _prune(child, essential, total, in_article)
-                if child.size != before:
-                    size = -1
-        kept.append(child)
-    if size < 0:
-        element.children = kept
+        if isinstance(child, str):
+            continue
+        if child.key not in essential:
+            if (child.attrs or child.tag in _SUSPECT_TAGS) and _is_noise(child, total, in_article):
+                gone.add(child.key)
+                continue
+            if previous and child.linked and _is_link_box(child) and _announces_related(previous):
+                gone |= {child.key, previous.key} - essential
+                continue
+        if child.size:
+            previous = child
+        inner = child.children
+        if (len(inner) > 1 or (inner and not isinstance(inner[0], str))) and child.tag != "code":
+            changed |= _prune(child, essential, total, in_article)
+    if gone:
+        element.children = [child for child in element.children if isinstance(child, str) or child.key not in gone]
+    if gone or changed:
         element.measure()
+    return bool(gone) or changed
 
 
-def _holds_text(element: Element) -> bool:
+def _is_amid_text(element: Element) -> bool:
+    siblings = element.parent.children[:_NEAR] if element.parent else []
     return any(
-        not isinstance(child, str) and child.size and (child.tag in _TEXT_TAGS or child.attrs.get("class") == "para")
-        for child in element.children
+        not isinstance(sibling, str) and sibling.size and (sibling.tag in _TEXT_TAGS or sibling.names == "para")
+        for sibling in siblings
     )
 
 
@@ -192,32 +131,29 @@ def _is_link_box(element: Element) -> bool:
     return element.linked * 2 >= element.size
 
 
-def _is_noise(element: Element, total: int, in_article: bool, amid_text: bool) -> bool:
+def _is_noise(element: Element, total: int, in_article: bool) -> bool:
     tag = element.tag
     if tag in _NEVER_NOISE or element.label:
         return False
     if tag == "footer":
-        return not any(ancestor.tag == "blockquote" for ancestor in element.ancestors())
-    if tag == "header" and not in_article and not amid_text:
-        return element.prose * 2 < total or _is_link_box(element)
-    if tag == "aside" or (tag == "div" and element.attrs.get("class") == "sidebar"):
-        is_note = not element.words.isdisjoint(("footnote", "callout", "admonition", "note", "warning", "tip"))
-        if is_note or (amid_text and not _is_link_box(element) and element.words <= {"sidebar", "topic"}):
-            return False
-        if not amid_text or _is_link_box(element):
-            return element.prose * 2 < total or _is_link_box(element) or _doubt(element) is _Doubt.ALWAYS
+        return not (element.parent and element.parent.tag == "blockquote")
+    is_minor = (element.size - element.linked) * 2 < total
     if tag == "form":
-        return element.prose < 300 or element.prose * 2 < total
-    if not element.attrs:
-        return False
+        return is_minor or element.prose < 300
+    if tag == "header" and not in_article and not _is_amid_text(element):
+        return is_minor or _is_link_box(element)
     doubt = _doubt(element)
+    if (tag == "aside" or element.names == "sidebar") and doubt < _Doubt.ALWAYS:
+        if not element.words.isdisjoint(_NOTE_WORDS) or element.get("role") == "note":
+            return False
+        return _is_link_box(element) or (is_minor and not _is_amid_text(element))
     if not doubt:
-        return False
+        return tag == "a" and element.get("href").startswith("javascript:") and "print" in element.get("href")
     if tag in ("a", "span", "td", "li", "button", "img") and doubt < _Doubt.ALWAYS and _in_sentence(element):
         return False
     if doubt is _Doubt.IF_LINKS:
         return _is_link_box(element) and not is_contents(element) and not _holds_heading(element)
-    return doubt is _Doubt.ALWAYS or element.prose * 2 < total or _is_link_box(element)
+    return doubt is _Doubt.ALWAYS or is_minor or _is_link_box(element)
 
 
 def _in_sentence(element: Element) -> bool:
@@ -233,37 +169,36 @@ def _holds_heading(element: Element) -> bool:
 
 def _doubt(element: Element) -> _Doubt:
     attrs = element.attrs
-    doubt = _doubt_of_name(attrs.get("class") or "")
-    if role := attrs.get("role"):
-        doubt = max(doubt, _BY_ROLE.get(role, _Doubt.NONE))
-    if (name := attrs.get("id")) and _doubt_of_name(name) > doubt and not _is_named_after_its_subject(element):
-        doubt = _doubt_of_name(name)
-    if attrs.get("aria-hidden") == "true" and not element.has_blocks and element.tag != "div":
+    doubt = _doubt_of_names(element.names)
+    if "role" in attrs:
+        doubt = max(doubt, _BY_ROLE.get(element.get("role"), _Doubt.NONE))
+    if "id" in attrs and (element.tag not in _NAMED_BY_AUTHORS or attrs["id"] == "comments"):
+        by_id = _doubt_of_names(element.get("id"))
+        if by_id > doubt and not _is_named_after_its_subject(element):
+            doubt = by_id
+    if "aria-hidden" in attrs and attrs["aria-hidden"] == "true" and not element.has_blocks and element.tag != "div":
         return _Doubt.ALWAYS  # an icon
     return doubt
 
 
 def _is_named_after_its_subject(element: Element) -> bool:
     """Generators make ids of headings, so a section on "Comments" or "Navigation" has that id."""
-    if element.tag == "section" and element.get("id") == "comments":
-        heading = next((part for part in element.walk() if part.tag in HEADINGS), None)
-        return heading is not None and any(map(is_permalink, heading.walk()))
-    if element.tag in _NAMED_BY_AUTHORS or not element.words.isdisjoint(_SECTION_WORDS):
-        return True
-    heading = next((part for part in element.walk() if part.tag in HEADINGS), None)
+    if not element.words.isdisjoint(_SECTION_WORDS) or not element.has_blocks:
+        return element.has_blocks or element.tag != "div"
+    heading = next((part for part in islice(element.walk(), _NEAR) if part.tag in HEADINGS), None)
     words = name_words(element.get("id"))
-    return heading is not None and words == name_words(heading.text()) and "comments" not in words
+    if heading is None or "comments" in words:
+        return heading is not None and any(map(is_permalink, heading.walk()))
+    return words == name_words(heading.text())
 
 
-@lru_cache(maxsize=8192)
-def _doubt_of_name(names: str) -> _Doubt:
-    doubt = _Doubt.NONE
-    for name in names.split():
-        words = name_words(name.partition("--")[0])
-        if not words.isdisjoint(_ALWAYS) or any(pair <= words for pair in _PAIRS):
-            return _Doubt.ALWAYS
-        if not words.isdisjoint(_IF_MINOR):
-            doubt = _Doubt.IF_MINOR
-        elif not words.isdisjoint(_IF_LINKS):
-            doubt = max(doubt, _Doubt.IF_LINKS)
-    return doubt
+@lru_cache(maxsize=16384)
+def _doubt_of_names(names: str) -> _Doubt:
+    if len(several := names.split()) > 1:
+        return max(map(_doubt_of_names, several))
+    words = name_words(names.partition("--")[0])
+    if not words.isdisjoint(_ALWAYS) or (len(words) > 1 and any(map(words.issuperset, _PAIRS))):
+        return _Doubt.ALWAYS
+    if not words.isdisjoint(_IF_MINOR):
+        return _Doubt.IF_MINOR
+    return _Doubt.NONE if words.isdisjoint(_IF_LINKS) else _Doubt.IF_LINKS

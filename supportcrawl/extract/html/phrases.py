@@ -6,8 +6,8 @@ from functools import cache
 
 @cache
 def pattern(alternatives: str) -> re.Pattern[str]:
-    """Compiled on first use, since most pages need few of them. Lines are alternatives too."""
-    return re.compile("|".join(line.strip() for line in alternatives.strip().splitlines()))
+    """Each line is an alternative, unless the one before ends with a backslash. Compiled on first use."""
+    return re.compile(re.sub(r"\n\s*", "|", re.sub(r"\\\n\s*", "", alternatives.strip())))
 
 
 def plain(text: str) -> str:
@@ -53,7 +53,7 @@ RELATIVE_TIME = r"""
 
 # Whole lines that belong to the site, or that change while the article does not.
 FURNITURE = r"""
-    (?:was|is|did you find) (?:this|the|that)(?: \w+)? (?:helpful|useful)(?: to you)?(?:\?.{0,60})?
+    (?:was|is|did you find) (?:this|the|that|it)(?: \w+)? (?:helpful|useful)(?: to you)?(?:\?.{0,60})?
     did this (?:\w+ )?(?:answer your question|help(?: you)?|solve your \w+)(?:\?.{0,60})?
     \d[\d,.]* (?:out )?of \d[\d,.]* (?:\w+ )?found this (?:\w+ )?(?:helpful|useful)
     thanks?(?: you)? for (?:the|your) feedback|have more questions\? .{0,40}|still need help\? contact us.{0,12}
@@ -68,7 +68,8 @@ FURNITURE = r"""
     \d[\d,.]*k? (?:views|comments|likes|votes)|views: [\d,.]+
     (?:back|return|go|scroll) to (?:the )?top(?: of page)?|skip to (?:main )?content|edit (?:this page|on github)
     (?:print|share) this (?:article|page|post)|copy page|copy to clipboard|copied|suggest edits?
-    (?:table of )?contents|on this page|in this article
+    (?:show|read|see) (?:more|less)|(?:expand|collapse) (?:all|description)|(?:give|send|provide) feedback
+    table of contents|on this page|in this article
 """
 
 # Headings of link lists that lead away from the article.
@@ -82,9 +83,13 @@ RELATED = r"""
 
 # The next three must match a whole title or sentence: "Fix a 404 error" is an article.
 NOT_FOUND = r"""
-    (?:(?:http |error |fehler |erreur |erro |errore |ошибка )?(?:404|410)(?: error)?\W*)?(?:the |this |requested )*(?:page|article|file|content|document|resource|url)? ?(?:was |is |could |can)?(?:not|n't) (?:be )?found(?:\W*(?:error )?404)?
+    (?:(?:http |error |fehler |erreur |erro |errore |ошибка )?(?:404|410)(?: error)?\W*)?(?:the |this |requested )*\
+        (?:page|article|file|content|document|resource|url)? ?(?:was |is |could |can)?(?:not|n't) (?:be )?found(?:\W*(?:error )?404)?
     (?:http |error |fehler |erreur |erro |errore |ошибка )?404(?: error| page)?
-    (?:this|that|the)(?: requested)? (?:page|article|url)(?: \S+)?(?: (?:that )?you(?:'re| are| were|'ve)? (?:looking for|requested|tried to \w+))? (?:does ?n[o']t (?:seem to )?exist|no longer exists|(?:is|was) (?:no longer available|not found|missing)|(?:could|can) ?n?[o']t be found|has been (?:removed|deleted)).{0,40}
+    (?:this|that|the)(?: requested)? (?:page|article|url)(?: \S+)?\
+        (?: (?:that )?you(?:'re| are| were|'ve)? (?:looking for|requested|tried to \w+))? \
+        (?:does ?n[o']t (?:seem to )?exist|no longer exists|(?:is|was) (?:no longer available|not found|missing)\
+        |(?:could|can) ?n?[o']t be found|has been (?:removed|deleted)).{0,40}
     (?:we |i )?(?:can|could) ?n?[o']t (?:seem to )?find (?:that|this|the|what)(?: page| article)?(?: you.{0,25})?
     page (?:unavailable|does not exist|missing)|nothing (?:was )?found
     (?:seite|artikel) (?:wurde )?nicht gefunden|die(?:se)? .{0,30}seite.{0,30} (?:existiert nicht|nicht gefunden.{0,10})
@@ -109,20 +114,23 @@ LOGIN = r"""
 
 CHALLENGE = r"""
     just a moment|one (?:moment|more step)(?:, please)?|attention required|checking your browser.{0,60}
-    (?:please )?(?:verify(?:ing)?|confirm|prove|let us know) (?:that )?you(?:'re| are) (?:a )?(?:human|not a (?:ro)?bot).{0,60}
+    (?:please )?(?:verify(?:ing)?|confirm|prove|let us know) (?:that )?you(?:'re| are) \
+        (?:a )?(?:human|not a (?:ro)?bot).{0,60}
     are you (?:a )?(?:human|robot|bot)|(?:human|bot|browser) (?:verification|check)|robot (?:check|or human)
     security check(?:point)?|challenge validation|pardon our interruption|ddos-guard|captcha|access denied
     access to this page has been denied|request (?:unsuccessful|rejected|blocked).{0,60}|you have been blocked
     making sure you're not a bot|enable javascript and cookies to continue|checking if the site connection is secure
     einen moment(?: bitte)?|nur einen moment|bestätigen sie, dass sie ein mensch sind|un instant|un momento|um momento
     vérifiez que vous êtes (?:un )?humain|verifi(?:ca|que) que (?:eres|es|usted es) (?:un ser )?humano|ci siamo quasi
-    even geduld|cierpliwości|bir dakika lütfen|один момент|вы не робот|しばらくお待ちください|请稍候|請稍候|잠시만 기다리십시오
+    even geduld|cierpliwości|bir dakika lütfen|один момент|вы не робот
+    しばらくお待ちください|请稍候|請稍候|잠시만 기다리십시오
 """
 
 APOLOGY = r"(?:oops|whoops|uh[ -]oh|(?:we're |we are )?sorry|hmm+|ups|oups|désolé|lo sentimos)\W+(?:but )?"
 
 NOT_LOADED = r"""
-    loading|please wait|sorry to interrupt|wird geladen|chargement|cargando|carregando|caricamento|загрузка|読み込み中|加载中
+    loading|please wait|sorry to interrupt|wird geladen|chargement|cargando|carregando|caricamento
+    загрузка|読み込み中|加载中
     .{0,80}(?:enabl|requir|turn on|need|without|activ|aktivier|habilit|abilit|включ).{0,30}javascript.{0,100}
     .{0,60}javascript.{0,30}(?:enabled|disabled|required|aktivier|activé|有効|启用).{0,100}
 """

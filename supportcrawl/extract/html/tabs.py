@@ -10,7 +10,9 @@ _TABS = (
     "[role=tab], [data-toggle=tab], [data-bs-toggle=tab], .tabbed-labels > label, .tabs-link, .tab-link, .tablinks, "
     ".tabs-menu a, .nav-tabs a"
 )
-_PANELS = "[role=tabpanel], .tab-pane, .tabs-pane, .tab-panel, .tabbed-block, .tabcontent, .tabs > .tab"
+_PANELS = (
+    "[role=tabpanel], [class*=tab]:is(.tab-pane, .tabs-pane, .tab-panel, .tabbed-block, .tabcontent, .tabs > .tab)"
+)
 _MAX_DISTANCE = 6  # from a tab or panel up to the element that holds both
 _MAX_LABEL = 200
 

@@ -1,6 +1,7 @@
 """The article's own title, told apart from the site's name."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 
 from supportcrawl.extract.html.inline import bare_text
@@ -10,6 +11,7 @@ from supportcrawl.extract.html.tree import Element
 _SEPARATOR = re.compile(r" (?:[-–—|·•»:]|::) |[|｜]")
 _MAX_HEADINGS = 60
 _MAX_TITLE = 500
+_SECTIONS = 4  # so many headings of one rank are sections, not titles
 
 
 def letters(text: str) -> str:
@@ -40,20 +42,27 @@ def title_heading(headings: list[Element], window_title: str, meta: Mapping[str,
     site = letters(meta.get("og:site_name", ""))
     best, best_score = None, 1
     first_h1 = True
+    siblings = Counter(heading.parent.key for heading in headings if heading.tag == "h1" and heading.parent)
+    sections = 0
     for heading in [h for h in headings if 0 < h.size < _MAX_TITLE and h.tag < "h4"][:_MAX_HEADINGS]:
+        if heading.tag != "h1" and sections >= _SECTIONS:
+            continue
         words = letters(bare_text(heading))
         if not words:
             continue
-        ancestors = list(heading.ancestors())
-        in_article = any(map(is_landmark, ancestors))
         score = 4 if words in own or words == whole else 2 if words in parts else 0
         if heading.tag == "h1":
             score = (score or 2 * (words in whole and 3 * len(words) > len(whole))) + 2
+            if score == 2 and heading.parent and siblings[heading.parent.key] >= _SECTIONS:
+                continue
         elif not score:
+            sections += heading.tag == "h2" and not any(map(is_chrome, heading.ancestors()))
             continue
+        ancestors = list(heading.ancestors())
+        in_article = any(map(is_landmark, ancestors))
         score += in_article - 3 * (words == site)
         if not in_article:
-            score -= 3 * any(map(is_chrome, ancestors))
+            score -= 3 * any(map(is_chrome, (heading, *ancestors)))
             score -= 3 * (_leads_away(heading) or any(ancestor.tag == "a" for ancestor in ancestors))
         if heading.tag == "h1" and first_h1 and score >= 2:
             score, first_h1 = score + 1, False

@@ -5,59 +5,22 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
-BLOCK_TAGS = HEADINGS | frozenset(
-    [
-        "address",
-        "article",
-        "aside",
-        "blockquote",
-        "body",
-        "caption",
-        "center",
-        "dd",
-        "details",
-        "dialog",
-        "div",
-        "dl",
-        "dt",
-        "fieldset",
-        "figcaption",
-        "figure",
-        "footer",
-        "form",
-        "header",
-        "hgroup",
-        "hr",
-        "legend",
-        "li",
-        "main",
-        "menu",
-        "nav",
-        "ol",
-        "p",
-        "pre",
-        "section",
-        "summary",
-        "table",
-        "tbody",
-        "td",
-        "tfoot",
-        "th",
-        "thead",
-        "tr",
-        "ul",
-    ]
-)
+BLOCK_TAGS = HEADINGS | {
+    "address", "article", "aside", "blockquote", "body", "caption", "center", "dd", "details", "dialog", "div", "dl",
+    "dt", "fieldset", "figcaption", "figure", "footer", "form", "header", "hgroup", "hr", "legend", "li", "main",
+    "menu", "nav", "ol", "p", "pre", "section", "summary", "table", "tbody", "td", "tfoot", "th", "thead", "tr", "ul",
+}  # fmt: skip
 
 
 class Element:
-    __slots__ = ("attrs", "children", "has_blocks", "key", "label", "linked", "order", "parent", "size", "tag")
+    __slots__ = ("attrs", "children", "has_blocks", "key", "label", "linked", "names", "order", "parent", "size", "tag")
 
     def __init__(
         self, tag: str, attrs: Mapping[str, str | None], parent: "Element | None", key: int = 0, order: int = 0
     ) -> None:
         self.tag = tag
         self.attrs = attrs
+        self.names = attrs.get("class") or ""
         self.parent = parent
         self.key = key  # of the parser's node, to find what a selector matched
         self.order = order  # in the document
@@ -76,18 +39,21 @@ class Element:
 
     @property
     def words(self) -> frozenset[str]:
-        return name_words(self.attrs.get("class") or "")
+        return name_words(self.names)
 
     def elements(self) -> list["Element"]:
         return [child for child in self.children if not isinstance(child, str)]
 
     def walk(self) -> Iterator["Element"]:
         """This element and all under it, in document order."""
-        stack = [self]
+        stack: list[Element | str] = [self]
         while stack:
-            element = stack.pop()
-            yield element
-            stack += [child for child in element.children[::-1] if not isinstance(child, str)]
+            if not isinstance(node := stack.pop(), str):
+                yield node
+                stack += node.children[::-1]
+
+    def first_with_text(self) -> "Element | str | None":
+        return next((c for c in self.children if (c.strip() if isinstance(c, str) else c.size)), None)
 
     def ancestors(self) -> Iterator["Element"]:
         element = self.parent
@@ -141,11 +107,12 @@ def tidy(text: str) -> str:
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 # Utility classes, states and a blog's taxonomy say nothing of what an element is.
-_NOT_A_NAME = re.compile(r"[:\[(/]|(?:^|[-_])(?:has|with|without|no|not)[-_A-Z]|^(?:is|tag|category|language|lang)-")
+_NOT_A_NAME = re.compile(r"[:\[(/]|(?:^|[-_])(?:has|with|without|no|not)[-_A-Z]|^(?:is|tag|category)-")
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=16384)
 def name_words(names: str) -> frozenset[str]:
     """The lower-case words in class names or an id."""
-    kept = " ".join(name for name in names.split() if not _NOT_A_NAME.search(name))
-    return frozenset(word.lower() for word in _WORD.findall(kept))
+    if len(several := names.split()) > 1:
+        return frozenset().union(*map(name_words, several))
+    return frozenset(() if _NOT_A_NAME.search(names) else map(str.lower, _WORD.findall(names)))
