@@ -10,6 +10,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 ROUNDS = 3
@@ -38,10 +39,12 @@ def ours(pages: list[str]) -> list[float]:
     return cpu_seconds(lambda page: read_html(page, None).text, pages)
 
 
-def peer(pages: list[str]) -> dict[str, object]:
-    import trafilatura
+def peer(pages: list[str]) -> dict[str, list[float]]:
+    """With its defaults it gives bare text. The second setting gives what we do: Markdown, links and metadata."""
+    from trafilatura import extract
 
-    return {"version": trafilatura.__version__, "seconds": cpu_seconds(trafilatura.extract, pages)}
+    same_job = partial(extract, output_format="markdown", include_links=True, with_metadata=True)
+    return {"trafilatura_defaults": cpu_seconds(extract, pages), "trafilatura_same_job": cpu_seconds(same_job, pages)}
 
 
 def main() -> None:
@@ -59,8 +62,8 @@ def main() -> None:
     command = [args.peer_python, __file__, "--as-peer", *map(str, args.folders)]
     theirs = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
     own = ours(pages)
-    ratio = round(sum(own) / sum(theirs["seconds"]), 3)
-    print(json.dumps({"pages": len(pages), "supportcrawl": own, "trafilatura": theirs, "ratio": ratio}))
+    ratios = {name: round(sum(own) / sum(rounds), 3) for name, rounds in theirs.items()}
+    print(json.dumps({"pages": len(pages), "cpu_seconds": {"supportcrawl": own, **theirs}, "our_share_of": ratios}))
 
 
 if __name__ == "__main__":

@@ -5,7 +5,8 @@ from collections import defaultdict
 
 from selectolax.lexbor import LexborHTMLParser
 
-from supportcrawl.records import Reason, UnreadableError
+from supportcrawl.reasons import Reason
+from supportcrawl.records import UnreadableError
 
 MAX_DEPTH = 512
 
@@ -37,8 +38,9 @@ def too_deep() -> UnreadableError:
 def parse(html: str) -> LexborHTMLParser:
     data = html.encode(errors="replace")
     tags = data.count(b"<")
-    unclosed = tags - 2 * data.count(b"</") if tags > _HOPELESS_DEPTH else 0
-    if (tags > _HARMLESS_TAGS or unclosed > _HOPELESS_DEPTH) and _is_hopeless(html):
+    is_long = tags > _HARMLESS_TAGS
+    is_unclosed = tags > 2 * _HOPELESS_DEPTH and tags - 2 * data.count(b"</") > _HOPELESS_DEPTH
+    if (is_long or is_unclosed) and _is_hopeless(html):
         raise too_deep()
     return LexborHTMLParser(data)
 

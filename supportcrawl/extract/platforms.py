@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from typing import Any
 
 import yaml
 from selectolax.lexbor import LexborHTMLParser
@@ -15,7 +16,6 @@ from supportcrawl.extract.nesting import parse
 class Platform:
     name: str
     signs: tuple[str, ...] = ()  # parts of a script's or stylesheet's address, or of a <meta> as name=content
-    markup: str | None = None  # a CSS selector that only this platform's pages match
     address: str | None = None  # a pattern that only this platform's URLs match
     container: tuple[str, ...] = ()  # selectors of the article, best first
     drop: tuple[str, ...] = ()
@@ -45,10 +45,12 @@ def _search(pattern: str | None, text: str | None) -> re.Match[str] | None:
 @cache
 def platforms() -> tuple[Platform, ...]:
     profiles = yaml.safe_load(files(__package__).joinpath("platforms.yaml").read_bytes())
-    return tuple(
-        Platform(name, **{key: tuple(value) if isinstance(value, list) else value for key, value in profile.items()})
-        for name, profile in profiles.items()
-    )
+    return tuple(_platform(name, profile) for name, profile in profiles.items())
+
+
+def _platform(name: str, profile: dict[str, Any]) -> Platform:
+    keys: dict[str, Any] = {key: tuple(value) if isinstance(value, list) else value for key, value in profile.items()}
+    return Platform(name, **keys)
 
 
 def recognise(html: str, url: str | None) -> Platform | None:
@@ -57,11 +59,9 @@ def recognise(html: str, url: str | None) -> Platform | None:
 
 def recognise_tree(tree: LexborHTMLParser, url: str | None) -> Platform | None:
     declared = [f"{node.attrs.get('name')}={node.attrs.get('content')}"[:40] for node in tree.tags("meta")]
-    loaded = [
-        node.attrs.get(name) or "" for tag, name in (("link", "href"), ("script", "src")) for node in tree.tags(tag)
-    ]
-    signs = "\n".join(declared + loaded).lower()
-    for platform in platforms():
-        if any(sign in signs for sign in platform.signs) or _search(platform.address, url):
-            return platform
-    return next((platform for platform in platforms() if platform.markup and tree.css_first(platform.markup)), None)
+    sheets = [node.attrs.get("href") or "" for node in (tree.head.iter() if tree.head else ()) if node.tag == "link"]
+    scripts = [node.attrs.get("src") or "" for node in tree.tags("script")]
+    signs = "\n".join(declared + sheets + scripts).lower()
+    by_markup = (platform for platform in platforms() if any(sign in signs for sign in platform.signs))
+    by_address = (platform for platform in platforms() if _search(platform.address, url))
+    return next(by_markup, None) or next(by_address, None)

@@ -32,7 +32,6 @@ freshdesk:
 
 helpscout:
   signs: [d3eto7onm69fcz.cloudfront.net/assets/]
-  markup: '#fullArticle'
   address: '^https://[\w-]+\.helpscoutdocs\.com/'
   container: ['#fullArticle']
   drop: [.printArticle]
@@ -81,7 +80,6 @@ mintlify:
 
 docusaurus:
   signs: [generator=docusaurus]
-  markup: '#__docusaurus'
   container: [.theme-doc-markdown, article .markdown]
   deny: [/search/, /tags/]
 

@@ -1,20 +1,19 @@
 """Elements to typed blocks of Markdown."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from urllib.parse import unquote
 
 from supportcrawl.extract.html import callouts, tables
-from supportcrawl.extract.html.code import code_span, fenced
+from supportcrawl.extract.html.code import fenced
+from supportcrawl.extract.html.controls import only_controls, opens_something
 from supportcrawl.extract.html.inline import BREAK, Inline, alt_text, bare_text, is_permalink
+from supportcrawl.extract.html.nested import indented, joined, on_one_line, quoted
 from supportcrawl.extract.html.tree import BLOCK_TAGS, HEADINGS, Element, tidy
 from supportcrawl.records import Block, BlockType
 
 _MAX_NESTED_SECTIONS = 3000  # a longer list or quote with headings in it is the page's outline
-_MAX_LABEL = 300
 _LOOKS_LIKE_MARKUP = re.compile(r"^(?=```|~~~|#{1,6} )", re.MULTILINE)
-_FOLDS = frozenset({"accordion", "collapse", "collapsible", "expand", "expander", "faq", "spoiler"})
-_OPENERS = frozenset({"title", "toggle", "trigger", "header", "heading", "question", "button", "control"})
 
 Nodes = Iterable[Element | str]
 
@@ -59,14 +58,13 @@ class BlockWriter:
             if not any(node.strip() if isinstance(node, str) else node.size for node in run):
                 self._wordless(run)
                 return
-            if controls := _only_controls(run):
-                for control in filter(_opens_something, controls):
+            if controls := only_controls(run):
+                for control in filter(opens_something, controls):
                     self._label(control)
                 return
         text = self._inline.render(run)
-        text = "\n".join(map(tidy, text.split(BREAK))) if BREAK in text else tidy(text)
-        for paragraph in text.split("\n\n"):
-            if "#" in paragraph or "```" in paragraph or "~~~" in paragraph:
+        for paragraph in "\n".join(map(tidy, text.split(BREAK))).split("\n\n") if BREAK in text else (tidy(text),):
+            if "# " in paragraph or "```" in paragraph or "~~~" in paragraph:
                 paragraph = _LOOKS_LIKE_MARKUP.sub(r"\\", paragraph)
             self._add(BlockType.PARAGRAPH, paragraph.strip())
 
@@ -83,13 +81,13 @@ class BlockWriter:
             self._anchor = _own_anchor(element) or self._anchor
         if element.label:
             self._add(BlockType.LABEL, f"**{element.label}**", anchor=self._anchor)
-        if not element.attrs and tag in ("p", "div"):
+        if not element.attrs and tag in ("p", "div", "dd", "dl"):
             self._flow(element.children)
         elif tag in HEADINGS or element.get("role") == "heading":
             self._add(BlockType.HEADING, bare_text(element), _level(element), self._anchor_of(element))
         elif tag == "pre":
             self._code(element)
-        elif tag == "summary" or (element.attrs and _opens_something(element)):
+        elif tag == "summary" or (element.attrs and opens_something(element)):
             self._label(element)
         elif tag == "dt":
             self._add(BlockType.TERM, self._term(element), anchor=self._anchor_of(element))
@@ -135,18 +133,18 @@ class BlockWriter:
         label = bare_text(title) if title else callouts.kind_of(element)
         if title:
             title.clear()
-        text = _joined(self._inside(element, in_callout=True), "\n\n")
+        text = joined(self._inside(element, in_callout=True), "\n\n")
         if not title and text.lstrip("*").lower().startswith(label.lower()):
             label = ""
         if text or title:
-            self._add(BlockType.CALLOUT, _quoted(f"**{label}**\n{text}".strip() if label else text), anchor=anchor)
+            self._add(BlockType.CALLOUT, quoted(f"**{label}**\n{text}".strip() if label else text), anchor=anchor)
 
     def _quote(self, element: Element) -> None:
         inner = self._inside(element)
         if any(block.type in (BlockType.CODE, BlockType.TABLE, BlockType.STEPS, BlockType.TERM) for block in inner):
             self._blocks += inner  # quoted only to be indented
         elif inner:
-            self._add(BlockType.QUOTE, _quoted(_joined(inner, "\n\n")))
+            self._add(BlockType.QUOTE, quoted(joined(inner, "\n\n")))
 
     def _list(self, element: Element) -> None:
         ordered = element.tag == "ol"
@@ -158,16 +156,16 @@ class BlockWriter:
                 continue
             is_item = not isinstance(child, str) and child.tag == "li"
             nodes = child.children if is_item and not isinstance(child, str) else [child]
-            text = _joined(BlockWriter(self._inline, self._in_callout).write(nodes), "\n")
+            text = joined(BlockWriter(self._inline, self._in_callout).write(nodes), "\n")
             if not text:
                 continue
             if items and not is_item:  # editors put a nested list or a note beside its item
-                items.append(_indented(indent + text, indent))
+                items.append(indented(indent + text, indent))
                 continue
             number = number if isinstance(child, str) else _number(child.get("value"), number)
             marker = f"{number}. " if ordered else "- "
             indent = " " * len(marker)
-            items.append(_indented(marker + text, indent))
+            items.append(indented(marker + text, indent))
             number += 1
         self._add(BlockType.STEPS if ordered else BlockType.LIST, "\n".join(items))
 
@@ -185,53 +183,12 @@ class BlockWriter:
     def _cell(self, cell: Element) -> str:
         if not cell.has_blocks:
             return tidy(self._inline.render(cell.children).replace(BREAK, " ")) or _icon_label(cell)
-        return tidy(" ".join(map(_on_one_line, self._inside(cell)))) or _icon_label(cell)
-
-
-def _on_one_line(block: Block) -> str:
-    lines = block.text.split("\n")
-    if block.type is BlockType.CODE:
-        return code_span(tidy(" ".join(lines[1:-1])))
-    if block.type is BlockType.TABLE:
-        return "; ".join(row.strip("| ").replace(" | ", ", ") for row in (lines[0], *lines[2:]))
-    if block.type in (BlockType.CALLOUT, BlockType.QUOTE):
-        return " ".join(line[1:] for line in lines)
-    return block.text[2:-1] if block.type is BlockType.IMAGE else block.text
+        return tidy(" ".join(map(on_one_line, self._inside(cell)))) or _icon_label(cell)
 
 
 def _icon_label(cell: Element) -> str:
     """What a tick or cross in an otherwise empty cell stands for."""
     return next((tidy(label) for part in cell.walk() if (label := part.get("aria-label") or part.get("title"))), "")
-
-
-def _only_controls(run: Sequence[Element | str]) -> list[Element]:
-    """A button in a sentence names it, but one that stands alone is no text."""
-    controls = []
-    for node in run:
-        if isinstance(node, str):
-            if not node.isspace():
-                return []
-        elif node.tag == "button" or node.get("role") == "button" or (node.attrs and _opens_something(node)):
-            controls.append(node)
-        elif node.size:
-            inner = _only_controls(node.children) if node.tag == "span" else []
-            if not inner:
-                return []
-            controls += inner
-    return controls
-
-
-def _opens_something(element: Element) -> bool:
-    if not 0 < element.size < _MAX_LABEL:
-        return False
-    attrs, words = element.attrs, element.words
-    if "aria-expanded" in attrs or "aria-controls" in attrs:
-        is_control = element.tag in ("button", "a") or element.get("role") == "button"
-        if is_control and "aria-haspopup" not in attrs:
-            return True
-    if not words.isdisjoint(_FOLDS):
-        return element.tag == "button" or not words.isdisjoint(_OPENERS)
-    return element.tag == "label" and "for" in attrs
 
 
 def _is_outline(element: Element) -> bool:
@@ -261,23 +218,3 @@ def _level(heading: Element) -> int:
 
 def _number(text: str, default: int) -> int:
     return int(text) if text.isdecimal() and len(text) < 9 else default
-
-
-def _joined(blocks: list[Block], gap: str) -> str:
-    """Blocks as the inside of another, where a heading is no section."""
-    parts = []
-    for block in blocks:
-        text = f"**{block.text}**" if block.type is BlockType.HEADING else block.text
-        # Markdown reads a line straight after these as a part of them.
-        swallows = gap == "\n" and block.type in (BlockType.TABLE, BlockType.CALLOUT, BlockType.QUOTE)
-        parts.append(text + "\n" if swallows else text)
-    return gap.join(parts).rstrip("\n")
-
-
-def _indented(text: str, indent: str) -> str:
-    first, *rest = text.split("\n")
-    return "\n".join([first, *(indent + line if line else line for line in rest)])
-
-
-def _quoted(text: str) -> str:
-    return "\n".join(f"> {line}" if line else ">" for line in text.split("\n"))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from supportcrawl.extract.html.code import code_text
-from supportcrawl.extract.html.concealed import can_be_opened, concealed_by_sheets, looks_hidden
+from supportcrawl.extract.html.concealed import can_open, concealed_by_sheets, looks_hidden
 from supportcrawl.extract.html.emails import restore_emails
 from supportcrawl.extract.html.tabs import find_tabs
 from supportcrawl.extract.html.tree import BLOCK_TAGS, Element
@@ -73,10 +73,9 @@ def build(tree: LexborHTMLParser, essential: Set[int] = frozenset(), dropped: Se
             element = Element(tag, attrs, parent, key, len(elements))
             if key in labels:
                 element.label = labels[key]
-            elif attrs and (key in hidden or looks_hidden(element)):
-                if key not in essential and not can_be_opened(element):
-                    node = node.next
-                    continue
+            elif attrs and (key in hidden or looks_hidden(element)) and not (key in essential or can_open(element)):
+                node = node.next
+                continue
             elements[key] = element
             parent.children.append(element)
             above.append(node)

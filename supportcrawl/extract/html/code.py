@@ -30,8 +30,7 @@ def code_text(pre: LexborNode, left_out: Set[int]) -> str:
             line_ended = line_ended or (is_line and not parts[-1].endswith("\n"))
             node = closed.next
             continue
-        tag = node.tag or ""
-        if text := "\n" if tag == "br" else node.text_content:
+        if text := node.text_content or ("\n" if (tag := node.tag or "") == "br" else ""):
             parts.append("\n" + text if line_ended and text[0] != "\n" else text)
             line_ended = False
         elif tag not in _NOT_CODE and node.mem_id not in left_out:
@@ -64,8 +63,10 @@ def fenced(pre: Element) -> str:
 
 
 def code_span(text: str) -> str:
+    if "`" not in text:
+        return f"`{text}`"
     fence = _fence(text, 1)
-    return f"`{text}`" if fence == "`" else f"{fence} {text} {fence}"
+    return f"{fence} {text} {fence}"
 
 
 def _fence(code: str, shortest: int) -> str:

@@ -60,7 +60,7 @@ def _name_hides(name: str) -> bool:
     return bool(_HIDING_CLASS.fullmatch(name[:100].lower())) and name[:3] not in ("xs-", "sm-")
 
 
-def can_be_opened(element: Element) -> bool:
+def can_open(element: Element) -> bool:
     if element.get("role") in ("tabpanel", "region") or element.get("id").startswith("S:"):  # S: is React streaming
         return True
     parent = element.parent

@@ -8,7 +8,7 @@ from functools import cache
 from supportcrawl.extract.html import phrases
 
 MAX_LINE = 160
-YEAR = re.compile(r"(?:19|20)\d\d")
+_ANY_YEAR = re.compile(r"(?:19|20)\d\d(?!\d)")
 _LABEL = "\n".join(phrases.UPDATED.values())
 _YEAR = r"(?P<year>(?:19|20)\d\d)(?!\d)"
 _DAY = r"(?P<day>\d\d?)(?!\d)"
@@ -41,6 +41,10 @@ def from_iso(text: str) -> datetime | None:
     return None
 
 
+def may_hold_date(text: str) -> bool:
+    return bool(_ANY_YEAR.search(text))
+
+
 def has_label(text: str) -> bool:
     return bool(phrases.pattern(_LABEL).search(text.lower()))
 
@@ -57,7 +61,7 @@ def stated_update(line: str, locale: str | None) -> datetime | None:
 
 def is_date_line(line: str) -> bool:
     """Whether a line, as `phrases.plain` gives it, says nothing but when the page was updated."""
-    if YEAR.search(line) and (found := _labelled_date(line)):
+    if may_hold_date(line) and (found := _labelled_date(line)):
         return bool(_AFTER.fullmatch(line, max(part.end() for part in found)))
     label = phrases.pattern(_LABEL).match(line)
     if not label and not line[:1].isdigit():

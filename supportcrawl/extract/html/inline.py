@@ -1,7 +1,7 @@
 """Running text as light Markdown: links, code spans and bold."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from itertools import islice
 
 from ada_url import join_url
@@ -77,8 +77,10 @@ class Inline:
             self._targets[href] = _escaped(address) if address and outside else None
         return self._targets[href]
 
-    def render(self, nodes: Iterable[Element | str], bold: bool = False) -> str:
+    def render(self, nodes: Sequence[Element | str], bold: bool = False) -> str:
         """White space is left as it is, and <br> is BREAK."""
+        if len(nodes) == 1 and isinstance(nodes[0], str):
+            return nodes[0]
         parts: list[str] = []
         for node in nodes:
             if isinstance(node, str):

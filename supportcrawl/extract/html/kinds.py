@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser
 
@@ -12,6 +13,7 @@ from supportcrawl.records import Block, BlockType, Kind
 
 _MAX_NOTICE = 1200  # a page that says more is an article, whatever its title
 _BRIEF = 300
+_MAX_WAITING = 5  # lines
 _CHALLENGE_MARKUP = (
     "#challenge-form, #challenge-error-text, #cf-challenge-running, #cf-wrapper, #px-captcha, #sec-if-container, "
     '#anubis_challenge, script[src*="captcha-delivery.com"], iframe[src*="captcha-delivery.com"], '
@@ -24,9 +26,10 @@ _EXPLAINS = frozenset({BlockType.STEPS, BlockType.CODE, BlockType.TABLE})
 
 
 def stand_in_kind(tree: LexborHTMLParser, window_title: str, title: str, blocks: Sequence[Block]) -> Kind | None:
-    size = sum(weight(_words(block)) for block in blocks[:200])
-    if size > _MAX_NOTICE:
-        return None
+    size = 0
+    for block in blocks:
+        if (size := size + weight(_words(block))) > _MAX_NOTICE:
+            return None
     names = [title, window_title, *title_parts(window_title)]
     opening = [sentence for block in blocks[:3] for sentence in _SENTENCE_END.split(_words(block))[:2]]
     explains = any(block.type in _EXPLAINS for block in blocks)
@@ -48,8 +51,9 @@ def stand_in_kind(tree: LexborHTMLParser, window_title: str, title: str, blocks:
 
 def is_shell(tree: LexborHTMLParser, blocks: Sequence[Block]) -> bool:
     """Whether scripts have yet to bring the content."""
-    texts = [_words(block) for block in blocks[:20] if block.type not in (BlockType.HEADING, BlockType.IMAGE)]
-    if sum(map(weight, texts)) > _BRIEF:
+    lines = (block for block in blocks if block.type not in (BlockType.HEADING, BlockType.IMAGE))
+    texts = list(map(_words, islice(lines, _MAX_WAITING + 1)))
+    if len(texts) > _MAX_WAITING or sum(map(weight, texts)) > _BRIEF:
         return False
     waiting = [_any_is(phrases.NOT_LOADED, [text]) or "{{" in text for text in texts]
     said = sum(weight(text) for text, waits in zip(texts, waiting, strict=True) if not waits)

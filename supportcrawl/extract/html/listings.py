@@ -17,9 +17,8 @@ def is_listing(region: Element, title: Element | None, url: str | None) -> bool:
     tally.add(region)
     if tally.entries < 3:
         return tally.entries > 0 and tally.prose == 0 and tally.sentences == 0
-    return tally.prose < _INTRODUCTION or (
-        tally.prose < _LONG_INTRODUCTION and tally.entries >= 30 and not tally.contents
-    )
+    is_directory = tally.entries >= _DIRECTORY and not tally.contents
+    return tally.prose < (_LONG_INTRODUCTION if is_directory else _INTRODUCTION)
 
 
 class _Tally:

@@ -31,11 +31,12 @@ def meta_of(tree: LexborHTMLParser) -> dict[str, str]:
 
 
 def window_title_of(tree: LexborHTMLParser) -> str:
-    return next((tidy(node.text()) for node in tree.tags("title") if node.parent and node.parent.tag != "svg"), "")
+    node = tree.css_first("title")
+    return tidy(node.text()) if node and node.parent and node.parent.tag != "svg" else ""
 
 
 def base_of(tree: LexborHTMLParser, url: str | None) -> str | None:
-    return _first_address(tree.tags("base"), url) or url
+    return _first_address(tree.head.css("base") if tree.head else (), url) or url
 
 
 def canonical_of(tree: LexborHTMLParser, base: str | None) -> str | None:
@@ -76,7 +77,7 @@ def version_of(tree: LexborHTMLParser, meta: Mapping[str, str], url: str | None)
 
 def _mike_version(tree: LexborHTMLParser, address: str) -> str | None:
     """mike publishes each version in a folder of its own, which is the site's root as the theme sees it."""
-    config = next((script.text() for script in tree.tags("script") if script.id == "__config"), "")
+    config = next((node.text() for node in (tree.body.iter() if tree.body else ()) if node.id == "__config"), "")
     base = _MIKE_BASE.search(config) if '"mike"' in config else None
     root = web_address(address, f"{base[1]}/") if base else None
     return urlsplit(root).path.rstrip("/").rpartition("/")[2] or None if root else None

@@ -40,7 +40,7 @@ def _declared(tree: LexborHTMLParser, meta: Mapping[str, str]) -> Iterator[str]:
 
 def _may_date_the_page(place: Element) -> bool:
     texts = (child for child in place.children if isinstance(child, str) and len(child.strip()) <= dates.MAX_LINE)
-    if place.tag != "time" and not any(map(dates.YEAR.search, texts)):
+    if place.tag != "time" and not any(map(dates.may_hold_date, texts)):
         return False
     return place.tag != "code" and all(_OTHERS_DATES.isdisjoint(above.words) for above in islice(place.ancestors(), 8))
 
@@ -53,9 +53,7 @@ def _is_byline(time: Element) -> bool:
 
 def _stated(place: Element, locale: str | None) -> datetime | None:
     exact = dates.from_iso(place.get("datetime"))
-    for line in dict.fromkeys(_lines_around(place)):
-        if not dates.has_label(line):
-            continue
+    for line in filter(dates.has_label, dict.fromkeys(_lines_around(place))):
         if date := dates.stated_update(line, locale):
             return exact if exact and exact.date() == date.date() else date
         if exact and dates.stated_update(line.replace(place.text(), f" {exact:%Y-%m-%d} "), locale):

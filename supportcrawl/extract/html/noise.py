@@ -87,7 +87,7 @@ def prune(body: Element, essential: Set[int]) -> None:
 
 def _prune(element: Element, essential: Set[int], total: int, in_article: bool) -> bool:
     """Returns whether anything went."""
-    in_article = in_article or is_landmark(element)
+    in_article = in_article or (element.has_blocks and is_landmark(element))
     gone: set[int] = set()
     changed = False
     previous: Element | None = None

@@ -15,31 +15,32 @@ def plain(text: str) -> str:
     return text.lower().replace("’", "'").strip(" *.…!?:,¿¡。！？：()[]-–—")
 
 
-# By language, which also says whose month names to expect.
+# By language, which also says whose month names to expect. Starting each with a letter keeps the search quick.
 UPDATED = {
-    "en": r"(?:last |latest |date )?(?:updated?|modified|revised|edited)|last (?:reviewed|changed?|revision)",
-    "de": r"(?:zuletzt )?(?:aktualisiert|geändert|bearbeitet)|letzte[sr]? (?:aktualisierung|änderung|update)|stand",
-    "fr": r"(?:dernière )?(?:mise?|mis) à jour|dernière modification|modifiée?",
+    "en": r"last (?:updated?|modified|revised|revision|edited|reviewed|changed?)|date modified|updated|modified|revised",
+    "de": r"""zuletzt (?:aktualisiert|geändert|bearbeitet)|aktualisiert|geändert|stand
+        letzte[sr]? (?:aktualisierung|änderung|update)""",
+    "fr": r"dernière (?:mise à jour|modification)|mise? à jour|modifiée?",
     "es": r"última (?:actualización|modificación)|actualizad[oa](?: por última vez)?|actualización",
     "pt": r"última (?:atualização|modificação)|atualizad[oa]",
     "it": r"ultimo aggiornamento|ultima modifica|aggiornat[oa]",
-    "nl": r"(?:laatst )?(?:bijgewerkt|gewijzigd)|laatste (?:update|wijziging)",
+    "nl": r"laatst (?:bijgewerkt|gewijzigd)|bijgewerkt|gewijzigd|laatste (?:update|wijziging)",
     "pl": r"ostatnia (?:aktualizacja|modyfikacja)|zaktualizowano",
-    "sv": r"(?:senast )?uppdaterad(?:es)?",
-    "da": r"(?:senest |sidst )?opdateret",
-    "nb": r"(?:sist )?oppdatert",
-    "fi": r"(?:viimeksi )?päivitetty",
-    "cs": r"(?:naposledy )?aktualizováno|poslední aktualizace",
+    "sv": r"senast uppdaterad(?:es)?|uppdaterad(?:es)?",
+    "da": r"senest opdateret|sidst opdateret|opdateret",
+    "nb": r"sist oppdatert|oppdatert",
+    "fi": r"viimeksi päivitetty|päivitetty",
+    "cs": r"naposledy aktualizováno|aktualizováno|poslední aktualizace",
     "tr": r"son güncelleme(?: tarihi)?|güncellendi",
-    "id": r"(?:terakhir )?diperbarui",
+    "id": r"terakhir diperbarui|diperbarui",
     "vi": r"cập nhật(?: lần cuối)?",
     "ru": r"последнее (?:обновление|изменение)|дата обновления|обновлен[оа]?",
     "uk": r"останнє оновлення|оновлено",
     "ar": r"آخر تحديث|تم التحديث",
-    "hi": r"(?:अंतिम|आखिरी|पिछला) अपडेट",
-    "ja": r"(?:最終)?更新日時?|最終更新",
-    "zh": r"(?:最后|最後|最近|上次)?(?:更新|修改)(?:时间|時間|日期|于|於)?",
-    "ko": r"(?:최종 |마지막 |최근 )?(?:업데이트|수정일?)",
+    "hi": r"अंतिम अपडेट|आखिरी अपडेट|पिछला अपडेट",
+    "ja": r"最終更新日?時?|更新日時?(?!期)",
+    "zh": r"最[后後近](?:更新|修改)(?:时间|時間|日期|于|於)?|上次更新(?:时间|時間|日期)?|更新(?:时间|時間|日期|于|於)?",
+    "ko": r"최[종근] (?:업데이트|수정일?)|마지막 (?:업데이트|수정일?)|업데이트|수정일",
 }
 
 RELATIVE_TIME = r"""
@@ -84,7 +85,8 @@ RELATED = r"""
 # The next three must match a whole title or sentence: "Fix a 404 error" is an article.
 NOT_FOUND = r"""
     (?:(?:http |error |fehler |erreur |erro |errore |ошибка )?(?:404|410)(?: error)?\W*)?(?:the |this |requested )*\
-        (?:page|article|file|content|document|resource|url)? ?(?:was |is |could |can)?(?:not|n't) (?:be )?found(?:\W*(?:error )?404)?
+        (?:page|article|file|content|document|resource|url)? ?\
+        (?:was |is |could |can)?(?:not|n't) (?:be )?found(?:\W*(?:error )?404)?
     (?:http |error |fehler |erreur |erro |errore |ошибка )?404(?: error| page)?
     (?:this|that|the)(?: requested)? (?:page|article|url)(?: \S+)?\
         (?: (?:that )?you(?:'re| are| were|'ve)? (?:looking for|requested|tried to \w+))? \

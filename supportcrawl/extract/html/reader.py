@@ -98,11 +98,10 @@ def _platform_container(tree: LexborHTMLParser, platform: Platform | None) -> li
 def _surely_content(tree: LexborHTMLParser, window_title: str) -> list[LexborNode]:
     """Pages hide their whole content until it is styled, and wrap it in elements with any name."""
     wanted = letters(window_title)
-    titles = [
-        node.parent for node in tree.tags("h1")[:5] if (words := letters(node.text())) and wanted.startswith(words)
-    ]
-    main = tree.tags("main")[:1] or [tree.css_first("[role=main]")]
-    return [node for node in (*main, *titles[-1:], tree.css_first(".article-body, .entry-content")) if node]
+    headings = tree.tags("h1")[:5]
+    titles = [node.parent for node in headings if (words := letters(node.text())) and wanted.startswith(words)]
+    main = next(iter(tree.tags("main")), None) or tree.css_first("[role=main]")
+    return [node for node in (main, *titles[-1:], tree.css_first("div:is(.article-body, .entry-content)")) if node]
 
 
 def _with_ancestors(nodes: Iterable[LexborNode]) -> set[int]:

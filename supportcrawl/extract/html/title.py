@@ -9,13 +9,14 @@ from supportcrawl.extract.html.noise import is_chrome, is_landmark
 from supportcrawl.extract.html.tree import Element
 
 _SEPARATOR = re.compile(r" (?:[-–—|·•»:]|::) |[|｜]")
+_NO_LETTER = re.compile(r"[\W_]+")
 _MAX_HEADINGS = 60
 _MAX_TITLE = 500
 _SECTIONS = 4  # so many headings of one rank are sections, not titles
 
 
 def letters(text: str) -> str:
-    return re.sub(r"[\W_]+", "", text).casefold()
+    return _NO_LETTER.sub("", text).casefold()
 
 
 def title_parts(window_title: str) -> list[str]:

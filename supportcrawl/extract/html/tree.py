@@ -65,7 +65,11 @@ class Element:
         return tidy(self.raw_text())
 
     def raw_text(self) -> str:
-        text = "".join([child if isinstance(child, str) else child.raw_text() for child in self.children])
+        children = self.children
+        if len(children) == 1 and isinstance(children[0], str):
+            text = children[0]
+        else:
+            text = "".join([child if isinstance(child, str) else child.raw_text() for child in children])
         return f" {text} " if self.tag in BLOCK_TAGS or self.tag == "br" else text
 
     def measure(self) -> None:
@@ -101,6 +105,8 @@ INVISIBLE = re.compile(
 
 
 def tidy(text: str) -> str:
+    if "  " not in text and text.isprintable():
+        return text.strip()
     text = " ".join(text.split())
     return text if text.isprintable() else " ".join(INVISIBLE.sub("", text).split())
 
