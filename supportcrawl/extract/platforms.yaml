@@ -1,4 +1,5 @@
 # Profiles refine the generic method. docs/extraction.md describes the keys; the first profile that matches wins.
+# A deny entry matches anywhere in a path, so /search/ is left out where an author could name a page so.
 zendesk:
   signs: [zdassets.com/hc/, /hc/theming_assets/]
   address: '/hc/[a-z]{2}(-[a-z0-9]+)?(/(articles|sections|categories)/\d|/?$)'
@@ -59,7 +60,7 @@ confluence:
   id_pattern: '(?:/pages/|[?&]pageId=)(\d+)'
   prefix_pattern: '^.*?/(spaces|display)/[^/]+'
   deny: [/login.action/, /dosearchsite.action/, /diffpagesbyversion.action/, /viewpreviousversions.action/,
-         /exportword/, /flyingpdf/, /people/, /label/, /history/]
+         /exportword/, /flyingpdf/, /label/]
   deny_query: [pageVersion, focusedCommentId, showComments]
 
 gitbook:
@@ -71,29 +72,27 @@ gitbook:
 readme:
   signs: [readme-deploy=]
   container: [.rm-Article .rm-Markdown.markdown-body, .rm-Article]
-  deny: [/login/, /logout/, /edit/, /suggested-edits/, /discuss/, /search/]
+  deny: [/suggested-edits/, /discuss/]
 
 mintlify:
   signs: [generator=mintlify]
   container: [.mdx-content, '#content-area']
-  deny: [/login/, /_mintlify/]
+  deny: [/_mintlify/]
 
 docusaurus:
   signs: [generator=docusaurus]
   container: [.theme-doc-markdown, article .markdown]
-  deny: [/search/, /tags/]
 
 mkdocs:
   signs: [generator=mkdocs, search/main.js]
   container: [.md-content__inner, '[role=main]']
   drop: [.md-content__button, .md-source-file, .md-tags]
-  deny: [/search.html/]
   deny_query: [q, h]
 
 sphinx:
   signs: [_static/documentation_options.js, _static/doctools.js]
   container: ['[itemprop=articleBody]', '.body[role=main]', 'article[role=main]', article.bd-article]
   drop: [.viewcode-link]
-  listing_pattern: '/(genindex(-[^/]+)?|py-modindex|search)(\.html|/)$'
-  deny: [/_sources/, /_modules/, /_static/, /_images/, /_downloads/, /search.html/]
+  listing_pattern: '/(genindex(-[^/]+)?|py-modindex)(\.html|/)$'
+  deny: [/_sources/, /_modules/, /_static/, /_images/]
   deny_query: [highlight]

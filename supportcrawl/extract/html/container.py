@@ -51,6 +51,8 @@ def _belongs(element: Element, main: Element) -> bool:
     parts = [part for part in element.walk() if part.size]
     if any(part.tag in ("pre", "table", "details", "dl", "ol") and part.prose > part.linked for part in parts):
         return True
+    if any(part.tag in ("h2", "h3") for part in parts[:3]) and element.prose > 2 * _SENTENCE + element.linked:
+        return True  # one more section
     lines = (part for part in parts if part.tag in ("p", "li") or (part.tag == "div" and not part.has_blocks))
     paragraphs = sum(line.prose for line in lines)
     return paragraphs > 300 or (element.order < main.order and paragraphs > 100)

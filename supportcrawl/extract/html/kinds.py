@@ -1,4 +1,4 @@
-"""Pages that stand in for the one that was asked for: errors, sign-in forms, bot challenges and empty shells."""
+"""Pages that stand in for the one that was asked for: errors, sign-in forms, bot challenges, empty shells."""
 
 import re
 from collections.abc import Sequence
@@ -46,6 +46,11 @@ def stand_in_kind(tree: LexborHTMLParser, window_title: str, title: str, blocks:
         return Kind.NOT_FOUND
     if not explains and _is_login(tree, names + opening[:1], size):
         return Kind.LOGIN
+    # Neither has text of its own, now or in a browser.
+    if size < _BRIEF and _any_is(phrases.SEARCH, [title]) and tree.css_first("input[name=q], #search-results"):
+        return Kind.LISTING
+    if size < _BRIEF and tree.css_first('head > meta[http-equiv="refresh" i][content*="url" i]'):
+        return Kind.LISTING
     return None
 
 

@@ -1,9 +1,10 @@
 """Pages whose job is to lead to other pages."""
 
 from collections import Counter
+from itertools import islice
 
 from supportcrawl.extract.html.noise import is_contents
-from supportcrawl.extract.html.tree import HEADINGS, Element
+from supportcrawl.extract.html.tree import BLOCK_TAGS, HEADINGS, Element
 
 _MAX_CARD = 500
 _CAPTION = 30  # shorter text is a caption or a count, not prose
@@ -37,6 +38,10 @@ class _Tally:
         elif is_contents(element):
             self.contents += 1
             self.entries += sum(map(self._leads_on, element.walk()))
+        elif (
+            element.tag == "table" and element.prose > max(element.linked, _LONG_INTRODUCTION) and _has_header(element)
+        ):
+            self.prose += element.prose
         elif self._leads_on(element):
             self.entries += 1
         elif not element.has_blocks:
@@ -56,7 +61,7 @@ class _Tally:
     def _add_line(self, element: Element) -> None:
         size, linked = element.size, element.linked
         links = sum(map(self._leads_on, element.walk())) if linked else 0
-        if links and (linked * 5 >= size * 4 or (element.tag in ("li", "dt") and self._is_card(element))):
+        if links and (linked * 5 >= size * 4 or (self._is_card(element) and not element.text().endswith("."))):
             self.entries += links
         elif element.tag not in HEADINGS and not (self._title and element.order < self._title.order):
             self.prose += size if size >= _CAPTION else 0
@@ -64,19 +69,16 @@ class _Tally:
 
     def _is_card(self, element: Element) -> bool:
         """A link to a page, perhaps with a few words about it."""
-        if element.tag == "p" or not element.linked or (element.prose > _MAX_CARD and element.prose > element.linked):
+        if not element.linked or element.prose > max(_MAX_CARD, element.linked) or element.tag == "tr":
             return False
-        if element.tag in ("li", "dt") and element.linked * 2 > element.size and element.parent:
-            return element.parent.tag != "ol" or element.linked == element.size
-        if element.parent and element.parent.tag == "ol":
+        line, first = element, element.first_with_text()
+        while isinstance(first, Element) and first.tag != "a":
+            line, first = first if first.tag in BLOCK_TAGS else line, first.first_with_text()
+        if not isinstance(first, Element) or not self._leads_on(first):
             return False
-        while first := element.first_with_text():
-            if isinstance(first, str):
-                return False
-            if first.tag == "a":
-                return self._leads_on(first)
-            element = first
-        return False
+        if element.parent and element.parent.tag == "ol":  # steps may start with links too
+            return element.prose < _CAPTION
+        return line.prose < _CAPTION or line.has_blocks or any(part.tag == "br" for part in line.elements()[:2])
 
     def _leads_on(self, element: Element) -> bool:
         if element.tag != "a" or not element.size:
@@ -85,3 +87,7 @@ class _Tally:
         if href.startswith(("http:", "https:", "//")):
             return not self._host or href.split("/")[2:3] == [self._host]
         return bool(href) and not href.startswith(("#", "mailto:", "tel:", "javascript:"))
+
+
+def _has_header(table: Element) -> bool:
+    return any(part.tag == "th" for part in islice(table.walk(), 10))

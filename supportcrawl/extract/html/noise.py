@@ -59,7 +59,9 @@ _SECTION_WORDS = frozenset({"section", "sect", "refsect", "chapter", "refentry",
 _NEVER_NOISE = HEADINGS | {"pre", "code", "tr", "th", "dt", "dd", "b", "strong", "em", "figcaption", "summary"}
 _TEXT_TAGS = frozenset({"p", "pre", "h2", "h3", "h4"})
 _SUSPECT_TAGS = {"header", "footer", "aside", "form"}
-_NOTE_WORDS = {"footnote", "callout", "admonition", "note", "warning", "tip", "caution"}
+_NOTE_WORDS = {"footnote", "footnotes", "callout", "admonition", "note", "warning", "tip", "caution", "topic"}
+_NO_NOTE_WORDS = {"cookie", "cookies", "feedback", "footer", "comment", "comments", "related", "nav", "tooltip"}
+_PASSAGE = 300
 _MAX_HEADING = 60
 _NEAR = 30  # siblings to look at
 
@@ -73,11 +75,13 @@ def is_chrome(element: Element) -> bool:
 
 
 def is_contents(element: Element) -> bool:
-    return (
-        bool(element.names)
-        and _is_link_box(element)
-        and (not element.words.isdisjoint(("toc", "toctree")) or {"table", "contents"} <= element.words)
-    )
+    """A table of contents, or a book's index."""
+    if not element.names or element.linked * 5 < element.size:
+        return False
+    if element.names in ("toc", "index"):
+        return element.linked > 0 and not any(part.tag == "h1" for part in islice(element.walk(), _NEAR))
+    words = element.words
+    return _is_link_box(element) and (not words.isdisjoint(("toc", "toctree")) or {"table", "contents"} <= words)
 
 
 def prune(body: Element, essential: Set[int]) -> None:
@@ -137,23 +141,31 @@ def _is_noise(element: Element, total: int, in_article: bool) -> bool:
         return False
     if tag == "footer":
         return not (element.parent and element.parent.tag == "blockquote")
-    is_minor = (element.size - element.linked) * 2 < total
+    prose = element.size - element.linked
+    is_minor = prose * 2 < total or prose < _PASSAGE
     if tag == "form":
-        return is_minor or element.prose < 300
+        return is_minor
     if tag == "header" and not in_article and not _is_amid_text(element):
         return is_minor or _is_link_box(element)
     doubt = _doubt(element)
     if (tag == "aside" or element.names == "sidebar") and doubt < _Doubt.ALWAYS:
-        if not element.words.isdisjoint(_NOTE_WORDS) or element.get("role") == "note":
-            return False
-        return _is_link_box(element) or (is_minor and not _is_amid_text(element))
+        return not _is_note(element) and (_is_link_box(element) or (is_minor and not _is_amid_text(element)))
+    if doubt and _is_note(element):
+        return False
     if not doubt:
         return tag == "a" and element.get("href").startswith("javascript:") and "print" in element.get("href")
     if tag in ("a", "span", "td", "li", "button", "img") and doubt < _Doubt.ALWAYS and _in_sentence(element):
         return False
     if doubt is _Doubt.IF_LINKS:
         return _is_link_box(element) and not is_contents(element) and not _holds_heading(element)
-    return doubt is _Doubt.ALWAYS or is_minor or _is_link_box(element)
+    if doubt is _Doubt.ALWAYS or _is_link_box(element):
+        return True
+    return is_minor and not (prose > _PASSAGE and element.linked * 10 < prose and _is_amid_text(element))
+
+
+def _is_note(element: Element) -> bool:
+    words = element.words
+    return (element.get("role") == "note" or not words.isdisjoint(_NOTE_WORDS)) and words.isdisjoint(_NO_NOTE_WORDS)
 
 
 def _in_sentence(element: Element) -> bool:

@@ -17,7 +17,8 @@ def plain(text: str) -> str:
 
 # By language, which also says whose month names to expect. Starting each with a letter keeps the search quick.
 UPDATED = {
-    "en": r"last (?:updated?|modified|revised|revision|edited|reviewed|changed?)|date modified|updated|modified|revised",
+    "en": r"last (?:updated?|modified|revised|revision|edited|reviewed|changed?)|date modified"
+    r"|updated|modified|revised",
     "de": r"""zuletzt (?:aktualisiert|geändert|bearbeitet)|aktualisiert|geändert|stand
         letzte[sr]? (?:aktualisierung|änderung|update)""",
     "fr": r"dernière (?:mise à jour|modification)|mise? à jour|modifiée?",
@@ -127,6 +128,8 @@ CHALLENGE = r"""
     even geduld|cierpliwości|bir dakika lütfen|один момент|вы не робот
     しばらくお待ちください|请稍候|請稍候|잠시만 기다리십시오
 """
+
+SEARCH = r"search(?: results| page)?|suche|suchergebnisse|recherche|buscar|búsqueda|pesquisa|поиск|検索|搜索|검색"
 
 APOLOGY = r"(?:oops|whoops|uh[ -]oh|(?:we're |we are )?sorry|hmm+|ups|oups|désolé|lo sentimos)\W+(?:but )?"
 
