@@ -43,7 +43,13 @@ def _export(name: str, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     graph = folder / "int8.onnx"
     torch.onnx.export(
-        encoder, (sample,), graph, input_names=["tokens"], dynamic_axes={"tokens": {1: "length"}}, opset_version=17, dynamo=False
+        encoder,
+        (sample,),
+        graph,
+        input_names=["tokens"],
+        dynamic_axes={"tokens": {1: "length"}},
+        opset_version=17,
+        dynamo=False,
     )
     quantize_dynamic(graph, graph, op_types_to_quantize=["MatMul"], per_channel=True)
     tokenizer.save(str(folder / "tokenizer.json"))
