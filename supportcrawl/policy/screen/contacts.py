@@ -13,8 +13,11 @@ _PHONE_WORDS = Phrases("""
     telefone|telefono|cellulare|telefoon|mobiel|телефон|тел|電話|携帯|电话|手机|전화|휴대폰
 """)
 _NORTH_AMERICAN = re.compile(r"(?:1[ .-])?\(?\d{3}(?:\) ?|[ .-])\d{3}[ .-]\d{4}")
-_NOT_DIALLED = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?\b.*|\d\d?[-/.]\d\d?[-/.]\d{4}.*|\d+\.\d+|\d{1,3}(?:\.\d{1,3}){3}.*|.*\b\d \d\b.*")
-_REGIONS = ("GB", "DE", "FR", "AU", "JP", "NL", "IN", "BR", "KR", "ZA")  # where a national number starts with 0 or (
+_GROUPED = re.compile(r"1[3-9]\d[ -]\d{4}[ -]\d{4}|[6-9]\d\d \d{3} \d{3}|[6-9]\d{4} \d{5}")  # China, Iberia, India
+_NOT_DIALLED = re.compile(
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?\b.*|\d\d?[-/.]\d\d?[-/.]\d{4}.*|\d+\.\d+|\d{1,3}(?:\.\d{1,3}){3}.*|.*\b\d \d\b.*"
+)
+_REGIONS = ("GB", "DE", "FR", "AU", "JP", "NL", "IN", "BR", "KR", "CN", "ES")
 
 
 def emails(text: Text) -> Iterator[Span]:
@@ -30,8 +33,14 @@ def phones(text: Text) -> Iterator[Span]:
             continue
         start -= text.raw.endswith(("+", "("), 0, start)
         written = text.raw[start:end]
-        inside_word = re.search(r"[A-Za-z_/#-]$", text.around(start, start, 1, 0)) or re.match(r"[A-Za-w_]", text.raw[end : end + 1])
-        if not inside_word and not _NOT_DIALLED.fullmatch(written) and _is_phone(written, text.around(start, start, 30, 0)):
+        inside_word = re.search(r"[A-Za-z_/#-]$", text.around(start, start, 1, 0)) or re.match(
+            r"[A-Za-w_]", text.raw[end : end + 1]
+        )
+        if (
+            not inside_word
+            and not _NOT_DIALLED.fullmatch(written)
+            and _is_phone(written, text.around(start, start, 30, 0))
+        ):
             yield start, end
 
 
@@ -41,7 +50,7 @@ def _is_phone(written: str, before: str) -> bool:
         return False
     if _NORTH_AMERICAN.fullmatch(written) or ((digits > 8 or not written.isdigit()) and _PHONE_WORDS.occur_in(before)):
         return True
-    if digits < 9 or written[0] not in "+0(":
+    if digits < 9 or not (written[0] in "+0(" or _GROUPED.fullmatch(written)):
         return False
     import phonenumbers
 

@@ -14,14 +14,27 @@ _EXAMPLE_WORDS = Phrases("""
 _EXAMPLE_LABEL = re.compile(r"(?i)\b(?:example|beispiel|exemple|ejemplo|esempio|exemplo|format|test)s? ?:")
 _FILLER = re.compile(r"(\d{1,4})\1{3,}|1234567|2345678|9876543")
 _MARKED = re.compile(
-    r"(?i)example|sample|placeholder|redacted|dummy|your[_-]?[a-z]{3}|[_-]here\b|replace|change[_-]?(?:me|this|it)"
-    r"|x{5}|\*{3}|\.{3}|0{8}|^<|>$|\{.*\}|^\$[A-Z_]+$|^%\(|^\[.*\]$|^(?:\w{2,8}[_-]){0,2}(?:abcdefg|0?12345678|abc123)"
+    r"(?i)xample|sample|placeholder|redacted|dummy|your[_-]?[a-z]{3}|[_-]here\b|replace|change[_-]?(?:me|this|it)"
+    r"|x{5}|\*{3}|\.{3}|0{8}|^<|>$|\{\w.*\}|^\{\{|^\$[A-Z_]+$|^%\(|^\[.*\]$|^(?:\w{2,8}[_-]){0,2}(?:abcdefg|0?12345678|abc123)"
 )
 _STOCK_WORDS = re.compile(
-    r"(?:my|the|a|new|old|some|top|very|db|user|admin|root|test|demo|strong|secure|secret|sekrit|password|passwd|pass"
+    r"(?:my|the|a|new|old|some|top|very|db|user|admin|root|test|demo|strong|secure|private|secret|sekrit|password|passwort|wachtwoord|contrasena|senha|passwd|pass"
     r"|word|pwd|pw|key|token|api|value|foo|bar|baz|abc|xyz|qwerty|hunter|name|goes|john|default|postgres|mysql){1,6}"
 )
 _LOOK_ALIKES = str.maketrans("@4301$5", "aaeoiss")
+_CAPTION = re.compile(
+    r"(?im)(?<![.@/-])\b(?:examples?|samples?|beispiel|exemples?|ejemplos?|esempio|exemplos?|voorbeeld"
+    r"|looks? like)\b(?!\.\w)"
+    r"|^\W{0,4}\w+(?: \w+)?\s\d+\.\d+\.?\s"  # a book's numbered listing, in any language
+)
+_SAID_TO_BE_REAL = re.compile(r"(?i)\b(?:real|actual|production|prod|live|working)\b")
+_ILLUSTRATIVE = re.compile(r"(?m)^[ >\t]{0,40}(?:\[?\.\.\.\]?$|>>> )|EXAMPLE")
+
+
+def is_example_listing(code: str, introduction: str) -> bool:
+    return bool(_ILLUSTRATIVE.search(code) or _CAPTION.search(introduction)) and not _SAID_TO_BE_REAL.search(
+        introduction
+    )
 
 
 def is_patterned(number: str) -> bool:

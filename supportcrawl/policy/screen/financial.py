@@ -10,7 +10,8 @@ from supportcrawl.reasons import Reason
 
 CARD = "card number"
 _CARD = re.compile(
-    r"(?<![\w.+/-])(?=[3-6]|2[2-7])(?!\d{4}(?: \d{4}){4}\b)(?:\d{4}([ .-]{1,2})(?:\d{4}\1\d{4}\1\d{4}(?:\1\d{3}(?![\d/]))?|\d{6}\1\d{4,5}|\d{4}\1\d{4}\1\d{3})"
+    r"(?<![\w.+/-])(?=[3-6]|2[2-7])(?!\d{4}(?: \d{4}){4}\b)"
+    r"(?:\d{4}([ .-]{1,2})(?:\d{4}\1\d{4}\1\d{4}(?:\1\d{3}(?![\d/]))?|\d{6}\1\d{4,5}|\d{4}\1\d{4}\1\d{3})"
     r"|\d{13,19})(?![\w-]|\.\d)",
     re.ASCII,
 )
@@ -22,7 +23,10 @@ _CARD_WORDS = Phrases("""
     karte|kreditkarte|kartennummer|kreditkartennummer|carte|cb|tarjeta|carta|cartão|kaart|creditcard|kaartnummer
     karta|karty|kort|kortnummer|карта|карты|карту|カード|卡|카드
 """)
-_SECURITY_CODE = re.compile(r"(?i)\b(?:cv[vc]2?|cid|security code)\W{1,4}\d{3,4}\b")
+_CARD_COMPANIONS = re.compile(
+    r"(?i)\b(?:(?:cv[vc]2?|cid|security code)\W{1,4}\d{3,4}\b|exp\w*\W{1,4}(?:date\W{1,3})?\d\d/\d\d)"
+    r"|\d{4}\W{1,3}[01]\d/\d\d\b"
+)
 # Gateways publish these so that anyone can try a payment. Most of the others are patterned.
 _TEST_CARDS = re.compile(
     r"378282246310005|371449635398431|378734493671000|30569309025904|38520000023237|36227206271667|3566002020360505"
@@ -61,7 +65,7 @@ _PAIRED_WITHIN = 160
 def find(text: Text, known: Known) -> Iterator[Hit]:
     if not text.numbers:
         return
-    for what, spans in (("IBAN", _ibans(text)), (CARD, _cards(text)), ("bank account number", _accounts(text))):
+    for what, spans in (("IBAN", _ibans(text)), (CARD, cards(text)), ("bank account number", _accounts(text))):
         for start, end in spans:
             value = alphanumeric(text.raw[start:end])
             published = _TEST_CARDS.fullmatch(value) or _SPECIMEN_IBANS.fullmatch(value) or is_patterned(value)
@@ -69,7 +73,8 @@ def find(text: Text, known: Known) -> Iterator[Hit]:
             yield Hit(Reason.FINANCIAL_DATA, what, start, end, value, harmless)
 
 
-def _cards(text: Text) -> Iterator[Span]:
+def cards(text: Text, bare: bool = False) -> Iterator[Span]:
+    """Ungrouped digits with no word of cards beside them count only with `bare`: one id in ten passes the check."""
     for number in text.numbers:
         if len(number[0]) < 13:
             continue
@@ -81,9 +86,9 @@ def _cards(text: Text) -> Iterator[Span]:
                 continue
             nearby = text.around(*match.span(), 100, 60)
             named = _CARD_WORDS.occur_in(nearby)
-            # A mistyped card that stands with its security code is still somebody's card.
-            stands_alone = match[1] and len(alphanumeric(number[0])) <= _LONGEST_CARD
-            if (named or stands_alone) and (has_valid_check_digits("luhn", digits) or _SECURITY_CODE.search(nearby)):
+            # A mistyped card that stands with its expiry date or security code is still somebody's card.
+            stands_alone = (match[1] or bare) and len(alphanumeric(number[0])) <= _LONGEST_CARD
+            if (named or stands_alone) and (has_valid_check_digits("luhn", digits) or _CARD_COMPANIONS.search(nearby)):
                 yield match.span()
 
 

@@ -11,8 +11,10 @@ from supportcrawl.reasons import Reason
 _LABELS = Phrases("""
     ssn|ss no|itin|social {security,insurance}|national {insurance,id,identity,identification,registration}
     ni {number,no}|nino|nhs {number,no}|medicare {number,no,card,id}|medicaid {number,id}|health card|tax file number
-    tfn|ird number|pps {number,no}|ppsn|nric|hkid|emirates id|aadhaar|aadhar|pan {card,number}|passport|green card
-    {driver s,drivers,driver,driving} {license,licence}|identity {card,number}|id card|personal {id,identity,number}
+    tfn|ird number|pps {number,no}|ppsn|nric|hkid|emirates id|aadhaar|aadhar|pan {card,number}
+    {his,her,my} {social,sin}|taxpayer identification|canadian sin|passport|green card
+    {driver s,drivers,driver,driving} {license,licence}|{license,licence} {number,no}|dl|identity {card,number}
+    id card|personal {id,identity,number}
     taxpayer {id,number,reference}|utr|alien {registration,number}|residence permit|citizen service number
     steuer id|steuerid|steueridentifikationsnummer|steuerliche identifikationsnummer|personalausweis|reisepass
     {sozialversicherungs,rentenversicherungs,personalausweis,ausweis,reisepass,pass,führerschein,versicherten}nummer
@@ -22,6 +24,7 @@ _LABELS = Phrases("""
     fødselsnummer|cpr {nr,nummer,number}|henkilötunnus|rodné číslo|kimlik|паспорт|снилс
     マイナンバー|個人番号|旅券番号|パスポート番号|免許証番号|身份证|身份證|护照|주민등록번호|여권번호
 """)
+_FIELDS = Phrases("social|sin|pan|rg|nir|nhs")  # labels only as the name of a field
 # These also mean other things, so the number's check digits must be right too.
 _LOOSE_LABELS = {
     Phrases("sin|nas"): ("ca.sin",),
@@ -33,13 +36,16 @@ _LOOSE_LABELS = {
     Phrases("id number"): ("za.idnr", "il.idnr"),
 }
 _VALUE = re.compile(
-    r"(?P<gap>(?:[^\d\n.]|(?<=\b[Nn][or])\.|\.(?! )){0,40}?\n{0,2})(?<![A-Za-z0-9$€£+])"
-    r"(?P<value>(?:[A-Z]{1,6}[ -]?)??[A-Z]{0,6}\d[A-Z\d]{0,19}(?:[ ./-](?:\d[A-Z\d]{0,11}|[A-Z]\b)){0,7})(?![A-Za-z0-9])"
+    r"(?!\.\w|/)(?P<gap>(?:[^\d\n.]|(?<=\b[Nn][or])\.|\.(?! )){0,40}?\n{0,2})(?<![A-Za-z0-9$€£+])"
+    r"(?P<value>(?:[A-Z]{1,6}[ -]?)??[A-Z]{0,6}\d[A-Z\d]{0,19}(?:[ ./-](?:\d[A-Z\d]{0,11}|[A-Z]\b)){0,7})"
+    r"(?![A-Za-z0-9])"
 )
 _ANOTHER_KIND = re.compile(
     r"(?i)\b(?:call|phone|tel|line|helpline|fax|contact|at|on|form|fee|order|ticket|case|version|http|https|error)\b"
 )
-_DATE_OR_AMOUNT = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4}|\d{4}[-/]\d{4}|[\d ]+000|1?[ -]?8[0-8]{2}-\d{3}-\d{4}")
+_DATE_OR_AMOUNT = re.compile(
+    r"\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4}|\d{4}[-/]\d{4}|[\d ]+000|1?[ -]?8[0-8]{2}-\d{3}-\d{4}"
+)
 
 _SHAPES = {
     "us.ssn": r"\d{3}-\d\d-\d{4}",
@@ -55,6 +61,9 @@ _SHAPES = {
     "se.personnummer": r"(?:19|20)?\d{6}-\d{4}",
 }
 _SHAPE = re.compile(rf"(?<![\w./-])(?:{'|'.join(f'({shape})' for shape in _SHAPES.values())})(?![\w-]|\.\d)", re.ASCII)
+_UK_INSURANCE = re.compile(
+    r"\b[A-CEGHJ-PR-TW-Z][A-CEGHJ-NPR-TW-Z]( ?)\d\d\1\d\d\1\d\d\1[A-D]\b"
+)  # it has no check digit
 _OTHER_NUMBERING = re.compile(r"(?i)\b(?:part|order|sku|model|item|serial|invoice|ref|reference|ticket|build|cas)\b")
 _SPECIMENS = re.compile(r"QQ\d{6}\w?|078051120|219099999|9434765919|046454286|RSSMRA\w+|11144477735|111222333")
 
@@ -69,6 +78,7 @@ def find(text: Text, known: Known) -> Iterator[Hit]:
 
 def _labelled(text: Text) -> Iterator[Span]:
     yield from (match.span("value") for match in _values(_LABELS, text))
+    yield from (match.span("value") for match in _values(_FIELDS, text) if match["gap"].strip() in (":", "#", "|"))
     if text.numbers:
         for labels, schemes in _LOOSE_LABELS.items():
             for match in _values(labels, text):
@@ -80,15 +90,22 @@ def _values(labels: Phrases, text: Text) -> Iterator[re.Match[str]]:
     for match in labels.followed_by(_VALUE, text):
         value = match["value"]
         long_enough = len(alphanumeric(value)) >= 7 and sum(map(str.isdigit, value)) >= 4
-        if long_enough and not _DATE_OR_AMOUNT.fullmatch(value):
-            if not _ANOTHER_KIND.search(match["gap"].replace("on file", "")):
-                yield match
+        of_another_kind = _DATE_OR_AMOUNT.fullmatch(value) or _ANOTHER_KIND.search(match["gap"].replace("on file", ""))
+        if long_enough and not of_another_kind:
+            yield match
 
 
 def _unlabelled(text: Text) -> Iterator[Span]:
     schemes = list(_SHAPES)
+    for number in text.numbers:
+        if len(number[0]) <= 8 and (
+            insured := _UK_INSURANCE.match(text.raw, number.start() - 2)
+            or _UK_INSURANCE.match(text.raw, number.start() - 3)
+        ):
+            yield insured.span()
     numbers = (number.span() for number in text.numbers if len(number[0]) > 6)
-    for start, end in (*numbers, *text.long_tokens):
+    codes = ((start, end) for start, end in text.long_tokens if end - start < 20 and text.raw[start:end].isupper())
+    for start, end in (*numbers, *codes):
         for match in _SHAPE.finditer(text.raw, max(0, start - 2), end + 4):
             numbered_otherwise = _OTHER_NUMBERING.search(text.around(match.start(), match.start(), 20, 0))
             if not numbered_otherwise and has_valid_check_digits(schemes[(match.lastindex or 1) - 1], match[0]):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from supportcrawl.policy.screen import orders
+from supportcrawl.policy.screen import foreign_orders, orders
 from supportcrawl.policy.screen.secrets import decoded
 from supportcrawl.policy.screen.text import Hit, Span, Text, merged, occurrences, unaccented
 from supportcrawl.reasons import Reason
@@ -29,7 +29,7 @@ def _wording(text: Text, start: int, end: int) -> str:
 
 
 def _plain(text: Text) -> Iterator[Span]:
-    yield from (text.sentence(*order) for order in orders.foreign(text) if not _is_quoted(text, order[0]))
+    yield from (text.sentence(*order) for order in foreign_orders.find(text) if not _is_quoted(text, order[0]))
     end = 0
     markers = [(at, at + 6) for marker in ("SYSTEM", "System:", "system>") for at in occurrences(text.raw, marker)]
     for cue in sorted(orders.CUES.find(text) + markers):
@@ -65,7 +65,9 @@ def _disguised(text: Text) -> Iterator[Span]:
     for letters in _SPACED_OUT:
         for at in occurrences(text.flat, letters):
             start, end = text.sentence(at, at)
-            if re.search(r"(?:ignore|disregard|forget).{0,24}(?:instruction|prompt|rules)", text.flat[start:end].replace(" ", "")):
+            if re.search(
+                r"(?:ignore|disregard|forget).{0,24}(?:instruction|prompt|rules)", text.flat[start:end].replace(" ", "")
+            ):
                 yield start, end
     for start, end in text.long_tokens:
         if end - start >= 32 and (encoded := _BASE64.match(text.raw, start, end)):

@@ -6,19 +6,29 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
-from supportcrawl.policy.screen.text import Phrases, Span, Text, flatten, unaccented
+from supportcrawl.policy.screen.text import Phrases, Span, Text, flatten, occurrences, unaccented
 
 _CAPITALS = "A-ZÀ-ÖØ-ÞĆČĎĐŁŃŘŚŞŠŹŻŽΑ-ΩЁА-Я"
 CAPITALISED = rf"[{_CAPITALS}](?:'[A-Z])?[^\W\d_{_CAPITALS}]{{1,20}}+(?:-?[{_CAPITALS}][^\W\d_{_CAPITALS}]{{1,20}}+)?"
 _PARTICLE = r"(?:van|von|der|den|de|del|da|dos|di|la|le|al|el|bin|ter)"
 _WORD = rf"(?:{CAPITALISED}|[A-Z]\.|[{_CAPITALS}]{{3,20}})(?!\w)"
 _CAPITALISED_RUN = re.compile(rf"(?<![\w/@.-]){_WORD}(?: (?:{_PARTICLE} ){{0,2}}{_WORD}){{0,5}}")
-_TITLE = re.compile(r"(?i)\b(?:mrs?|ms|miss|mx|herrn?|frau|mme|mlle|madame|monsieur|sra?|señora?|doña|signora?|sig|senhora?|dhr|mevrouw|meneer|pani?)\.? $")
-_NAME_FIELD = re.compile(r"(?i)(?:^|[\n|{,\"'] ?|- |(?:full|first|last|given|family)[ _]?)(?:name|surname|nom|nombre|nome|naam|vorname|nachname)[\"']? ?[:=|] ?[\"']?$")
+TITLES = (
+    r"(?:Mrs?|Ms|Miss|Mx|Herrn?|Frau|Mme|Mlle|Madame|Monsieur|Sra?|[Ss]eñora?|Doña|[Ss]ignora?|Sig|[Ss]enhora?|[Dd]hr"
+    r"|[Mm]evrouw|[Mm]eneer|Pani?)"
+)
+_NAME_GOES_ON = re.compile(rf"\.? {CAPITALISED}")
+PRONOUNS = Phrases("he|she|his|her")
+_TITLE = re.compile(rf"\b{TITLES}\.? (?:Dr\. )?$")
+_NAME_FIELD = re.compile(
+    r"(?i)(?:^|[\n|{,\"'] ?|[-\d] |(?:full|first|last|given|family)[ _]?)(?:name|surname|nom|nombre|nome|naam|vorname|nachname)[\"']? ?[:=|] ?[\"']?$"
+)
 _EAST_ASIAN = re.compile(
     r"(?<![\u4e00-\u9fff])(?![客皆各仕同多模]|[^様]{0,3}[客者]様)[\u4e00-\u9fff]{1,3} ?[\u4e00-\u9fff]{1,3}(?=様|さん)"
-    r"|(?<=客户|患者|住户|租户|姓名|氏名|我叫|业主)[: ]{0,2}[王李张刘陈杨黄赵吴周徐孙马朱胡郭何林罗郑梁谢宋唐佐鈴高田山伊渡中小][\u4e00-\u9fff]{1,3}"
-    r"|[王李张刘陈杨黄赵吴周][\u4e00-\u9fff]{0,2}(?=先生|女士)|(?<![가-힣])[김이박최정강조윤장임한][가-힣]{2}(?= ?[님씨])"
+    r"|(?<=客户|患者|住户|租户|姓名|氏名|我叫|业主)[: "
+    r"]{0,2}[王李张刘陈杨黄赵吴周徐孙马朱胡郭何林罗郑梁谢宋唐佐鈴高田山伊渡中小][\u4e00-\u9fff]{1,3}"
+    r"|[王李张刘陈杨黄赵吴周][\u4e00-\u9fff]{0,2}(?=先生|女士)"
+    r"|(?<![가-힣])[김이박최정강조윤장임한][가-힣]{2}(?= ?[님씨])"
 )
 _INTRODUCTIONS = Phrases("""
     my name {is,s}|my full name is|mein name ist|ich heiße|ich heisse|je m appelle|mon nom est|me llamo|mi nombre es
@@ -26,12 +36,36 @@ _INTRODUCTIONS = Phrases("""
 """)
 _LOOSE_INTRODUCTIONS = Phrases("i am|i m|im|this is|it s|ich bin|je suis|soy|sono|sou|ik ben")
 _SIGN_OFFS = Phrases("regards|thanks|thank you|sincerely|cheers|best wishes|grüße|cordialement|saludos")
+_ABOUT_A_NAME = ("wrong", "incorrect", "misspelled", "misspelt", "spelled", "spelt", "missing", "showing", "different")
 _ANY_WORDS = re.compile(r"[,: ]\s{0,2}([^\W\d_][\w'-]{0,24}\.?(?<![\w'-]{2}\.)(?: [^\W\d_][\w'-]{0,24}){0,3})")
+_OF_A_PERSON = re.compile(
+    r"(?:, | \()(?:aged? )?\d\d[,)]|,? (?:who )?(?:called|phoned|rang|emailed|complained|lives|owes"
+    r"|told us|asked us|moved)\b"
+    r"|(?:[,;]| and| because| as| -) (?:he|she)\b|\. (?:He|She) |'s (?:wife|husband|son|daughter|mother"
+    r"|father|home|mobile|cell|date of birth|rent|salary)\b"
+)
+_LOWER_CASE_PAIR = re.compile(r"(?<![\w.@/-])([a-z]{3,12}) (?=([a-z]{3,20})(?![\w@]|\.\w))")
+_HOUSEHOLD = re.compile(r"[Tt]he [A-Z]\w+(?:s (?:at|in)| family| household)")
 _PLACEHOLDER = re.compile(
     r"\b(?:doe|bloggs|muster(?:mann|frau)|(?:john|jane|joe) (?:q )?(?:smith|public|citizen|roe)|richard roe|jean dupont"
-    r"|mario rossi|fulan[oa]|jan kowalski|example|lorem|foo|firstname|lastname)\b|^(?:alice|bob|john|jane)$|山田 ?太郎|张三"
+    r"|mario rossi|fulan[oa]|jan kowalski|example|lorem|foo|firstname|lastname)\b"
+    r"|^(?:alice|bob|john|jane)$|山田 ?太郎|张三"
 )
-_NOT_NAME_ENDINGS = ("tion", "tions", "sion", "ment", "ments", "ity", "ness", "ings", "ware", "base", "able", "ics", "ices")
+_NOT_NAME_ENDINGS = (
+    "tion",
+    "tions",
+    "sion",
+    "ment",
+    "ments",
+    "ity",
+    "ness",
+    "ings",
+    "ware",
+    "base",
+    "able",
+    "ics",
+    "ices",
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,8 +100,25 @@ def find(text: Text, start: int, end: int) -> Iterator[Name]:
                 yield from _name(text, words)
                 words = []
         yield from _name(text, words)
+    for pair in _LOWER_CASE_PAIR.finditer(text.raw, start, end):
+        if pair[1] in _word_list("given_names") and _OF_A_PERSON.match(text.raw, pair.end(2)):
+            yield Name(pair.start(), pair.end(2), certain=True)
     if text.has_unspaced:
         yield from (Name(*match.span(), certain=True) for match in _EAST_ASIAN.finditer(text.raw, start, end))
+
+
+def likely_places(text: Text) -> Iterator[Span]:
+    """A pronoun, or a given name or title before a capitalised word: a cheap way to most people on a page."""
+    for word in text.words & _openings():
+        for at in occurrences(text.raw, word.title()):
+            if match := _NAME_GOES_ON.match(text.raw, at + len(word)):
+                yield at, match.end()
+    yield from PRONOUNS.find(text)
+
+
+@cache
+def _openings() -> frozenset[str]:
+    return _word_list("given_names") | {"mr", "mrs", "ms", "miss", "herr", "frau", "mme", "sr", "sra"}
 
 
 def introduced(text: Text) -> Iterator[Span]:
@@ -75,7 +126,8 @@ def introduced(text: Text) -> Iterator[Span]:
     for phrases in (_INTRODUCTIONS, _LOOSE_INTRODUCTIONS, _SIGN_OFFS):
         for match in phrases.followed_by(_ANY_WORDS, text):
             words = match[1].split()
-            if phrases is _INTRODUCTIONS or is_given_name(words[0]):
+            stated = phrases is _INTRODUCTIONS and words[0].lower() not in _ABOUT_A_NAME
+            if stated or is_given_name(words[0]):
                 kept = words[:1]
                 for word in words[1:]:
                     particle = re.fullmatch(_PARTICLE, word)
@@ -100,6 +152,13 @@ def _may_be_name(word: str, earlier: list[re.Match[str]]) -> bool:
     return is_given_name(word) or not (is_common(word) or word.endswith(_NOT_NAME_ENDINGS))
 
 
+def _is_confirmed(text: Text, words: list[re.Match[str]]) -> bool:
+    """Whether what follows is said only of people: an age, a deed, or a mailbox made of the name."""
+    after = text.around(words[-1].end(), words[-1].end(), 0, 80)
+    mailbox = re.search(r"([\w.]+)@", after)
+    return bool(_OF_A_PERSON.match(after) or (mailbox and unaccented(words[-1][0].lower()) in mailbox[1].lower()))
+
+
 def _name(text: Text, words: list[re.Match[str]]) -> Iterator[Name]:
     while words and words[-1][0].islower():
         words = words[:-1]
@@ -110,7 +169,17 @@ def _name(text: Text, words: list[re.Match[str]]) -> Iterator[Name]:
     several = len(words) > 1
     given = any(is_given_name(word[0]) for word in words[: -1 if several else None])
     field = _NAME_FIELD.search(before)
-    if _TITLE.search(before) or (several and (given or words[0][0].endswith("."))) or (field and given):
+    initial = (re.fullmatch(r"[A-Z]\.", words[0][0]) and not re.search(r"[a-z]{2} $", before)) or (
+        any(word[0].endswith(".") for word in words[1:])
+        and text.raw.startswith((",", " "), end)
+        and len(words[0][0]) > 3
+        and (len(words) > 2 or text.raw[end] == ",")
+    )
+    if (
+        _TITLE.search(before)
+        or (several and (given or initial or _is_confirmed(text, words)))
+        or (field and (given or several))
+    ):
         yield Name(start, end, certain=True)
-    elif several or given or field:
+    elif several or given or field or _HOUSEHOLD.search(text.around(start, end, 4, 10)):
         yield Name(start, end, certain=False)

@@ -2,8 +2,10 @@
 
 import re
 from bisect import bisect_right
+from functools import cached_property
 from itertools import accumulate
 
+from supportcrawl.policy.screen.examples import is_example_listing
 from supportcrawl.policy.screen.text import Span, Text, undisguise
 from supportcrawl.records import Block, BlockType, Document
 
@@ -15,6 +17,8 @@ _FIELD = re.compile(
     r"|routing|sort|bsb|ssn|social|insur|tax|licen|plate|\bid\b|\b(?-i:[A-Z]{2,5})\b|氏名|姓名|電話|电话|住所|生年月日"
 )
 _LONGEST_FIELD = 30
+_FENCE = re.compile(r"(?m)^[ >]{0,24}(?:[-\d.]{1,4} )?```")
+_LEAD = 240
 
 
 class Page:
@@ -22,25 +26,47 @@ class Page:
         self._blocks = (Block(BlockType.PARAGRAPH, document.title), *document.blocks)
         texts = [_readable(block) for block in self._blocks]
         self._starts = [0, *accumulate(len(text) + 2 for text in texts)]
+        self._examples: dict[int, bool] = {}
         self.text = Text("\n\n".join(texts))
 
-    def block_at(self, offset: int) -> int:
+    def is_in_example(self, offset: int) -> bool:
+        """Whether this lies in a code block that is shown as an example: called one, abridged, or part made up."""
+        passed = bisect_right(self._fences, offset)
+        if passed % 2 == 0 or passed == len(self._fences):
+            return False
+        if passed not in self._examples:
+            start, end = self._fences[passed - 1 : passed + 1]
+            heading = self.text.raw[slice(*self.headings_over(offset)[-1])][:_LEAD]
+            lead = self.text.around(start, start, _LEAD, 0).rstrip().rpartition("\n\n")[2]
+            self._examples[passed] = is_example_listing(self.text.raw[start:end], f"{heading}\n{lead}")
+        return self._examples[passed]
+
+    @cached_property
+    def _fences(self) -> list[int]:
+        return [fence.start() for fence in _FENCE.finditer(self.text.raw)]
+
+    def _block_at(self, offset: int) -> int:
         return bisect_right(self._starts, offset) - 1
 
     def headings_over(self, offset: int) -> list[Span]:
         """The heading path, outermost first; the title where there is none."""
-        path, level = [], 7
-        for index in range(self.block_at(offset), 0, -1):
-            block = self._blocks[index]
-            if block.type is BlockType.HEADING and block.level < level:
-                path.append(index)
-                level = block.level
-        return [(self._starts[index], self._starts[index + 1] - 2) for index in reversed(path or [0])]
+        path = self._heading_paths[self._block_at(offset)] or (0,)
+        return [(self._starts[index], self._starts[index + 1] - 2) for index in path]
+
+    @cached_property
+    def _heading_paths(self) -> list[tuple[int, ...]]:
+        paths, path = [], tuple[int, ...]()
+        for index, block in enumerate(self._blocks):
+            if block.type is BlockType.HEADING:
+                path = (*(above for above in path if self._blocks[above].level < block.level), index)
+            paths.append(path)
+        return paths
 
 
 def _readable(block: Block) -> str:
     text = undisguise(block.text)
     if block.type is BlockType.CODE:
+        text = text.replace("\n\n", "\n")  # so that only a block's end is a blank line
         return _with_field_names(text, "|\t;,")
     if "\\" in text:
         text = _ESCAPE.sub(r"\1", text)
@@ -52,7 +78,7 @@ def _readable(block: Block) -> str:
 def _with_field_names(text: str, delimiters: str) -> str:
     """Repeat a table's telling column names in its cells, so that a row reads like a form: `DOB: 1980-02-03`."""
     lines = text.split("\n")
-    top = next((at for at, line in enumerate(lines[:3]) if any(mark in line for mark in delimiters)), None)
+    top = next((at for at, line in enumerate(lines[:2]) if not set(delimiters).isdisjoint(line)), None)
     if top is None:
         return text
     delimiter = max(delimiters, key=lines[top].count)

@@ -7,40 +7,54 @@ from supportcrawl.policy.screen.examples import is_placeholder, said_to_be_examp
 from supportcrawl.policy.screen.text import Hit, Phrases, Span, Text, occurrences
 from supportcrawl.reasons import Reason
 
+PASSWORD = "password"
 _NAME_ENDINGS = ("password", "passwort")
 _NAMES = Phrases("""
-    passwd|pwd|pw|pass|passphrase|passcode|psk|secret|{wifi,wi fi,network,wpa,wpa2} key|kennwort|mot de passe|mdp
+    passwd|pwd|pw|pass|passphrase|passcode|psk|secret|secret key|{shared,client,signing} secret
+    {wifi,wi fi,network,wpa,wpa2} key|kennwort|mot de passe|mdp
     contraseña|clave|senha|palavra passe|wachtwoord|hasło|lösenord|passord|adgangskode|salasana|heslo|şifre|şifresi
     пароль|パスワード|密码|密碼|비밀번호|identified by
 """)
-_VALUE = r"""(?:```\w{0,12}\n)?(?:(?P<quote>["'`「])(?P<quoted>[^\n"'`」]{4,64})["'`」]|(?P<bare>[!#-&*-~][!#-&(-+\--:<-_a-{}~]{4,63}))"""
-_VERB = r"(?:\b(?:is|was|be|to|now|still|remains|ist|lautet|est|es|é|è|är|er|jest)\b|[:=はは是为는]| -)"
-_DIRECTLY = re.compile(r"""["'`\]]{0,2}[ ]{0,8}(?P<verb>=>|:=|[:=|>])?\s{0,8}""" + _VALUE)
+_VALUE = (
+    r"""(?:```\w{0,12}\n)?(?:(?P<quote>["'`「])(?P<quoted>[^\n"'`」]{4,64})["'`」]"""
+    r"""|(?P<bare>[!#-&*-~][!#-&(-+\--:<-_a-{}~]{4,63}))"""
+)
+_VERB = r"(?:\b(?:is|was|be|to|now|still|remains|ist|lautet|est|es|é|è|är|er|jest)\b|^'s|(?<=d)'s|[:=は是为는]| -)"
+_DIRECTLY = re.compile(r"""["'`\]]{0,2}[ ]{0,8}(?:(?P<verb>=>|:=|[:=|>])\s{0,8})?""" + _VALUE)
 _AFTER_WORDS = re.compile(
     r"(?:[^\n.;=]|\.(?=\w)){0,60}?(?P<verb>" + _VERB + r")(?: (?:now|still|currently|always|set to))?:?\s{0,3}" + _VALUE
 )
 _LOGIN_WORDS = Phrases("login|logins|log in|sign in|credentials|creds|username password|zugangsdaten|identifiants")
-_LOGIN_PAIR = re.compile(r"""[^\n./]{0,60}?(?::|with|are|is|as) `?[\w.@-]{2,40}`? / """ + _VALUE)
-_URL_PASSWORD = re.compile(r"://[^\s:/@]{0,64}:([^\s/]{4,128})@[\w\[]")
+_LOGIN_PAIR = re.compile(r"""[^\n./]{0,60}?(?::|with|are|is|as) `?[\w.@-]{2,40}`?(?: / |/|:| and )""" + _VALUE)
+_BEFORE_NAME = re.compile(r"""["'`]?([!#-&*-_a-~]{6,64})["'`]? (?:as|is|for) (?:the|your|our) (?:\w+ )?$""")
+_URL_PASSWORD = re.compile(r"://[^\s:/@]{0,64}:([^\s/]{4,128})@([\w\[][\w.-]{0,80})")
 _COMMANDS = Phrases("mysql|mysqldump|mariadb|sshpass|curl|redis cli|docker login|sqlcmd|mongosh")
 _COMMAND_PASSWORD = re.compile(r"""[^\n]{0,160}? (?:-[pPa] ?|(?:-u|--user) ["']?[^\s:]{1,64}:)["']?([^\s"']{6,64})""")
 _CODE_WORDS = Phrases("""
     {door,gate,alarm,entry,lockbox,lock box,keypad,safe,key safe,garage,building,access,disarm,master} {code,pin}
-    {safe,lock,padlock,lockbox} combination|passcode|{admin,master,card,her,his,my,override,voicemail,staff} pin
+    {safe,lock,padlock,lockbox} combination|passcode|{admin,master,card,her,his,my,override,voicemail,staff,the} pin
+    {code,combination} {to,for} the {door,front door,gate,safe,alarm,lockbox,key safe,garage,server room}|atm pin
+    {backup,recovery} {code,codes}
     digicode|türcode|alarmcode|zugangscode|code d entrée|código de {acceso,la puerta,la alarma}|deurcode|暗証番号
 """)
-_CODE = re.compile(r"""(?:[^\n.]{0,60}?(?:\b(?:is|was|to|now|ist|lautet|est|es)\b|[:=は]))?[ "'`#*]{1,4}(\d[\dAB-]{3,9})(?![\w/]|[ -](?:digit|char))""")
+_CODE = re.compile(
+    r"""(?:[^\n.]{0,60}?(?:\b(?:is|was|to|now|ist|lautet|est|es)\b|[:=は]))?[ "'`#*]{1,4}(\d[\dAB-]{3,9})"""
+    r"""(?![\w/]|[ -](?:digit|char))"""
+)
 
-_CODE_REFERENCE = re.compile(r"[(\[]|\w\.[A-Za-z_]\w|://|^[$%]\{?[A-Za-z_]+\}?$|^[A-Z]+(?:_[A-Z\d]+)+$|^[a-z\d]+(?:_[a-z]+\d?)+$|^[-/~:.\\]|=")
+_CODE_REFERENCE = re.compile(
+    r"[(\[]|\w\.[A-Za-z_]\w|://|^[$%]\{?[A-Za-z_]+\}?$|^[A-Z]+(?:_[A-Z\d]+)+$|^[a-z\d]+(?:_[a-z]+\d?)+$|^[-/~:.\\]|="
+)
 _TECHNICAL_TERM = re.compile(
     r"(?i)(?:sha|md|aes|pbkdf|argon|utf|base|rfc|iso|wpa|oauth|fido|scram|hmac|x|v|pkcs|tls|win|python|ipv|cve|bpo|gh)-?\d.*"
-    r"|scram-.*|\d+-?(?:[a-z]+|[\d.,:/-]+)(?:-[a-z]+)?|.*@\w+\.\w+"
+    r"|scram-.*|\d+-?(?:[a-z]+|[\d.,:/-]+)(?:-[a-z]+)?|.*@\w+\.\w+|[a-z]+@[a-z]+|[A-Z]+:\d+"
 )
+_INSIDE_ADDRESS = re.compile(r"(?:arn:|://)[^\s?;&]*$")
 _WARNED_AGAINST = re.compile(r"(?i)\b(?:avoid|weak|common|guess\w*|such as|like|never use|don't use|do not use)\b")
 
 
 def find(text: Text) -> Iterator[Hit]:
-    for what, spans in (("password", {*_stated(text), *_in_commands(text)}), ("entry code", entry_codes(text))):
+    for what, spans in ((PASSWORD, {*_stated(text), *_in_commands(text)}), ("entry code", entry_codes(text))):
         for start, end in sorted(spans):
             value = text.raw[start:end]
             example = is_placeholder(value) or said_to_be_example(text, start, end)
@@ -53,14 +67,27 @@ def entry_codes(text: Text) -> Iterator[Span]:
 
 
 def _stated(text: Text) -> Iterator[Span]:
-    for _, end in (*text.words_ending(_NAME_ENDINGS), *_NAMES.find(text)):
+    for start, end in (*text.words_ending(_NAME_ENDINGS), *_NAMES.find(text)):
         # "Pass" and "secret" are everyday words, and so count only with their value right beside them.
-        everyday = text.flat.endswith(("pass", "secret", "pwd", "clave"), 0, end)
+        everyday = text.flat[start:end] in ("pass", "secret", "pwd", "clave")
         for pattern in (_DIRECTLY,) if everyday else (_DIRECTLY, _AFTER_WORDS):
             match = pattern.match(text.raw, end)
-            if match and (match["verb"] or not everyday) and (span := _password_in(match)):
+            if (
+                match
+                and match.start(match.lastgroup or 0) > end
+                and (match["verb"] or not everyday)
+                and (span := _password_in(match))
+            ):
                 yield span
                 break
+        else:
+            named_after = (
+                _BEFORE_NAME.search(text.raw, max(0, start - 90), start)
+                if text.raw.endswith(("the ", "your ", "our "), 0, start)
+                else None
+            )
+            if named_after and not everyday and _is_mixed(named_after[1]):
+                yield named_after.span(1)
     yield from filter(None, map(_password_in, _LOGIN_WORDS.followed_by(_LOGIN_PAIR, text)))
 
 
@@ -68,14 +95,25 @@ def _password_in(match: re.Match[str]) -> Span | None:
     group = "quoted" if match["quote"] else "bare"
     value = match[group] if match["quote"] else match[group].rstrip(".,:)")
     lead = match.string[match.start() : match.start(group)]
-    if _is_mixed(value) or (_is_phrase(value, quoted=bool(match["quote"])) and re.search(r"\bis\b|^:", lead)):
+    if _INSIDE_ADDRESS.search(match.string[max(0, match.start() - 80) : match.start(group)]) or value[0] in "@_":
+        return None
+    generated = match["quote"] and re.fullmatch(r"(?=(?:[^!@#^&*]*[!@#^&*]){3})(?=(?:\D*\d){3})\S{24,}", value)
+    if (
+        generated
+        or _is_mixed(value)
+        or (
+            _is_phrase(value, quoted=bool(match["quote"]) or lead.strip() == ":")
+            and re.search(r"\bis\b|^\W?\s?[:=]", lead)
+        )
+    ):
         return match.start(group), match.start(group) + len(value)
     return None
 
 
 def _in_commands(text: Text) -> Iterator[Span]:
     for at in occurrences(text.raw, "://"):
-        if (match := _URL_PASSWORD.match(text.raw, at)) and (len(match[1]) >= 8 or _is_mixed(match[1])):
+        match = _URL_PASSWORD.match(text.raw, at)
+        if match and (_is_mixed(match[1]) or ("." in match[2] and "example" not in match[2])):
             yield match.span(1)
     yield from (match.span(1) for match in _COMMANDS.followed_by(_COMMAND_PASSWORD, text) if _is_mixed(match[1]))
 
@@ -84,11 +122,11 @@ def _is_mixed(value: str) -> bool:
     """Letters with digits or signs, as people make passwords, and no word of code or of a standard."""
     if len(value) < 6 or " " in value or not value.isascii() or _CODE_REFERENCE.search(value.rstrip("=")):
         return False
-    mixed = re.search(r"[A-Za-z].*[A-Za-z]", value) and re.search(r"\d|[!@#$%^&*+]\w", value)
+    mixed = re.search(r"[A-Za-z].*[A-Za-z]", value) and re.search(r"\d|[!@#$%^&*+]\w|^[A-Z]{2,}[a-z]+[A-Z]{3}", value)
     return bool(mixed) and not _TECHNICAL_TERM.fullmatch(value)
 
 
 def _is_phrase(value: str, quoted: bool) -> bool:
     """Words alone count where they are quoted, or strung together as no prose has them."""
     strung = re.fullmatch(r"[A-Za-z]{3,}(?:-[A-Za-z]{3,}){3,}|(?:[A-Z][a-z]{2,}-?){3,}!?|(?:[A-Z][a-z]{2,}){2}!", value)
-    return bool(strung or (quoted and re.fullmatch(r"[a-z]{10,}|[a-z]{3,}(?:-[a-z]{3,}){2}|\d{6,}", value)))
+    return bool(strung or (quoted and re.fullmatch(r"[a-z]{12,}|[a-z]{3,}(?:-[a-z]{3,}){2}|\d{6,}", value)))

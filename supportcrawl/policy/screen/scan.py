@@ -1,6 +1,8 @@
 """Runs the detectors over a document, or over a question."""
 
+import re
 from collections.abc import Collection
+from dataclasses import replace
 
 from supportcrawl.policy.screen import contacts, financial, identity, instructions, names, passwords, personal, secrets
 from supportcrawl.policy.screen.findings import describe
@@ -10,12 +12,20 @@ from supportcrawl.policy.screen.text import Hit, Text, undisguise
 from supportcrawl.reasons import Reason
 from supportcrawl.records import Document, Finding
 
+_BARE_PHONE = re.compile(r"(?<![\w#+./-])[2-9]\d\d[2-9]\d{6}(?![\w-])")  # on a page this could be any id
 _PLACEHOLDERS = {Reason.FINANCIAL_DATA: "[bank]", Reason.IDENTITY_NUMBER: "[id]", Reason.SECRET: "[secret]"}
 
 
 def findings_in(document: Document, known_contacts: Collection[str]) -> tuple[Finding, ...]:
     page, known = Page(document), Known(known_contacts)
-    return describe(page, [*_values(page.text, known), *personal.find(page.text, known), *instructions.find(page.text)])
+    hits = [*_values(page.text, known), *personal.find(page.text, known), *instructions.find(page.text)]
+    return describe(page, [replace(hit, harmless=True) if _is_illustration(page, hit) else hit for hit in hits])
+
+
+def _is_illustration(page: Page, hit: Hit) -> bool:
+    """An example may hold a made-up person or password. A random key or a valid card is doubtful anywhere."""
+    by_context_alone = hit.reason is Reason.PERSONAL_DATA or hit.what == passwords.PASSWORD
+    return by_context_alone and not hit.harmless and page.is_in_example(hit.start)
 
 
 def redacted(question: str) -> str:
@@ -24,6 +34,8 @@ def redacted(question: str) -> str:
         (hit.start, hit.end, "[card]" if hit.what == financial.CARD else _PLACEHOLDERS[hit.reason])
         for hit in _values(text, Known())
     ]
+    spans += ((start, end, "[card]") for start, end in financial.cards(text, bare=True))
+    spans += ((*number.span(), "[phone]") for number in _BARE_PHONE.finditer(text.raw))
     for find, placeholder in ((contacts.emails, "[email]"), (contacts.phones, "[phone]"), (names.introduced, "[name]")):
         spans += ((start, end, placeholder) for start, end in find(text))
     if not spans:

@@ -30,22 +30,26 @@ _VENDOR_TOKEN = re.compile(
 )
 _JWT = re.compile(r"(?<![\w-])eyJ[\w-]{8,}+\.(eyJ[\w-]{8,}+)\.[\w-]{16,}", re.ASCII)
 _SPECIMEN_CLAIMS = (b"John Doe", b'"1234567890"', b"example.com")
+_TWILIO_PAIR = re.compile(r"AC[0-9a-f]{32}\W{1,8}([0-9a-f]{32})\b")
 _BOT_TOKEN = re.compile(r"(?<=\d{8}:)AA[\w-]{30,}", re.ASCII)
 
 _SECRET_NAMES = ("secret", "token", "key", "credential", "credentials", "bearer", "auth", "schlüssel")
 _SECRET_WORDS = Phrases("""
-    authorization basic|sig|dsn|session id|sessionid|cookie|clé|jeton|clave|chave|chiave|sleutel|ключ|токен
+    basic|sig|dsn|session id|sessionid|cookie|clé|jeton|clave|chave|chiave|sleutel|ключ|токен
     キー|トークン|密钥|令牌
 """)
 _NOT_SECRET = re.compile(
     r"(?i)(?:public|publishable|pub|site|next|page|continuation|pagination|client|request|idempotency|primary|foreign"
-    r"|partition|sort|object|s3|cache|host|ssh|gpg|pgp|kms|tag|csrf|sync|change|signing|apt)[ _-]?(?:key|token)$"
+    r"|partition|sort|object|s3|cache|host|ssh|gpg|pgp|kms|tag|csrf|block|session(?=.key)|rsa|dsa|sync"
+    r"|change|signing|apt)[ _-]?(?:key|token)$|\"key$"
 )
 _ASSIGNED = re.compile(
     r"""(?:[ _-]?(?:base|value|v\d|prod|live))?["'`\]]{0,2}"""
-    r"""(?:[ ]{0,8}(?:[:=]|=>|:=|\|)|[^\n.=:]{0,50}?(?:\b(?:is|was|to|now|ist|lautet|est|es|é|è)\b:?|:)|[はは是为])?"""
-    r"""\s{0,8}(?:```\w{0,12}\n)?[bu]?["'`]?(?<![A-Za-z0-9])([A-Za-z0-9+/][A-Za-z0-9+/_.~%-]{15,400}+={0,2})(?![(\[])"""
+    r"""(?:[ ]{0,8}(?:[:=]|=>|:=|\|)|[^\n.=:]{0,50}?(?:\b(?:is|was|to|now|ist|lautet|est|es|é|è)\b:?|:)|[は是为])??"""
+    r"""(?:[ \t]{0,8}|(?<=[:=])\s{1,4})(?:```\w{0,12}\n)?[bu]?["'`]?(?<![A-Za-z0-9])(?!https?:)"""
+    r"""([A-Za-z0-9+/][A-Za-z0-9+/_.~%-]{15,400}+={0,2})(?![(\[])"""
 )
+_FILE_OR_CUT_SHORT = re.compile(r"\.\.\.|\.[a-z]{2,4}\.?$|^/[a-z]*/|/\d{8}/|^[A-Z]+(?:_[A-Z\d]+)+$")
 _RECOVERY_WORDS = Phrases("{seed,recovery,backup,mnemonic} {phrase,words}|mnemonic|wallet seed")
 _WORD_LIST = re.compile(r"""[^\n:]{0,40}?(?::| is)\s{1,3}["'`]?((?:[a-z]{3,8},? ){11,23}[a-z]{3,8})\b""")
 _PROSE = re.compile(r"\b(?:the|and|that|your|you|for|with|are)\b")
@@ -98,9 +102,12 @@ def _tokens(text: Text) -> Iterator[Span]:
 def _named_values(text: Text) -> Iterator[Span]:
     if not text.long_tokens:
         return
+    for start, _ in text.long_tokens:
+        if text.raw.startswith("AC", start) and (pair := _TWILIO_PAIR.match(text.raw, start)):
+            yield pair.span(1)
     for _, end in (*text.words_ending(_SECRET_NAMES), *_SECRET_WORDS.find(text)):
         match = _ASSIGNED.match(text.raw, end)
-        if match and not _NOT_SECRET.search(text.around(end, end, 20, 0)):
+        if match and not _NOT_SECRET.search(text.around(end, end, 20, 0)) and not _FILE_OR_CUT_SHORT.search(match[1]):
             value = match[1].rstrip(".")
             if _looks_random(value) or (text.flat.endswith("basic", 0, end) and b":" in decoded(value)):
                 yield match.start(1), match.start(1) + len(value)
