@@ -62,6 +62,8 @@ class BlockWriter:
                 for control in filter(opens_something, controls):
                     self._label(control)
                 return
+            if all(not isinstance(node, str) or node.isspace() for node in run):  # a row of buttons and links
+                run = [node for node in run if isinstance(node, str) or node.tag != "button"]
         text = self._inline.render(run)
         for paragraph in "\n".join(map(tidy, text.split(BREAK))).split("\n\n") if BREAK in text else (tidy(text),):
             if "# " in paragraph or "```" in paragraph or "~~~" in paragraph:
@@ -70,7 +72,7 @@ class BlockWriter:
 
     def _wordless(self, run: Nodes) -> None:
         for part in (part for node in run if not isinstance(node, str) for part in node.walk()):
-            if part.tag == "img" and (alt := alt_text(part)):
+            if part.tag == "img" and (alt := alt_text(part)) and not alt.lower().endswith(("icon", "logo")):
                 self._add(BlockType.IMAGE, f"![{alt}]")
             elif part.tag in ("a", "span"):
                 self._anchor = _own_anchor(part) or self._anchor
@@ -171,13 +173,14 @@ class BlockWriter:
 
     def _table(self, table: Element) -> None:
         rows = tables.rows_of(table)
-        if tables.is_layout(table, rows):
-            if len(rows) == 1 and len(rows[0]) > 1 and not any(cell.has_blocks for cell in rows[0]):
-                self._paragraphs(list(rows[0]))
-            else:
-                self._flow(table.children)
-            return
         self._flow(part for part in table.elements() if part.tag == "caption")
+        if tables.is_layout(table, rows):
+            for row in rows:
+                if any(cell.has_blocks for cell in row):
+                    self._flow(row)
+                else:
+                    self._paragraphs(list(row))
+            return
         self._add(BlockType.TABLE, tables.pipe_table(rows, self._cell), anchor=self._anchor)
 
     def _cell(self, cell: Element) -> str:

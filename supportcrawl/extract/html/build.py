@@ -67,6 +67,8 @@ def build(tree: LexborHTMLParser, essential: Set[int] = frozenset(), dropped: Se
                 continue
             tag, key = node.tag or "", node.mem_id
             if (tag in _MAY_BE_SKIPPED and key not in essential) or key in skipped:
+                if tag == "svg" and (label := node.attrs.get("aria-label")):  # a tick or cross, perhaps
+                    parent.children.append(Element(tag, {"aria-label": label}, None))
                 node = node.next
                 continue
             attrs = node.attributes

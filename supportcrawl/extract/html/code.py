@@ -11,6 +11,7 @@ from supportcrawl.extract.html.concealed import looks_hidden
 from supportcrawl.extract.html.tree import INVISIBLE, Element
 
 _LINE_NUMBER = re.compile(r"(?:^|\s)(?:linenos?|line-?number|line-numbers-rows|lnt?|gutter)(?:\s|$)", re.IGNORECASE)
+_NOT_COPIED = re.compile(r"user-select:\s*none|(?:^|\s)select-none")
 _LINE = re.compile(r"(?:^|[\s-])line(?:\s|$)")
 _LANGUAGE = re.compile(r"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush:\s*)([\w+#-]+)")
 _NO_LANGUAGE = frozenset({"default", "none", "text", "plain", "plaintext", "undefined", "wrapper"})
@@ -48,7 +49,7 @@ def code_text(pre: LexborNode, left_out: Set[int]) -> str:
 def _role(tag: str, names: str | None, style: str | None, hidden: bool) -> tuple[bool, bool]:
     """Whether an element in code is shown, and whether it is a line."""
     element = Element(tag, {"class": names, "style": style}, None)
-    is_number = tag != "code" and _LINE_NUMBER.search(element.names)
+    is_number = tag != "code" and (_LINE_NUMBER.search(element.names) or _NOT_COPIED.search(f"{names} {style}"))
     is_line = tag in ("div", "p", "li", "tr") or bool(_LINE.search(element.names))
     return not (hidden or is_number or looks_hidden(element)), is_line
 

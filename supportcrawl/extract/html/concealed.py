@@ -61,7 +61,7 @@ def _name_hides(name: str) -> bool:
 
 
 def can_open(element: Element) -> bool:
-    if element.get("role") in ("tabpanel", "region") or element.get("id").startswith("S:"):  # S: is React streaming
+    if element.get("role") in ("tabpanel", "region"):
         return True
     parent = element.parent
     if not parent or element.tag in ("span", "a", "img", "button", "i"):

@@ -63,22 +63,24 @@ def is_date_line(line: str) -> bool:
     """Whether a line, as `phrases.plain` gives it, says nothing but when the page was updated."""
     if may_hold_date(line) and (found := _labelled_date(line)):
         return bool(_AFTER.fullmatch(line, max(part.end() for part in found)))
-    label = phrases.pattern(_LABEL).match(line)
-    if not label and not line[:1].isdigit():
+    if label := phrases.pattern(_LABEL).match(line):
+        line = phrases.plain(line[label.end() :])
+    elif not (line[:1].isdigit() or line.startswith("vor ")):
         return False
-    rest = phrases.plain(line[label.end() :]) if label else line
-    return bool(phrases.pattern(phrases.RELATIVE_TIME).fullmatch(rest))
+    ago = phrases.pattern(phrases.RELATIVE_TIME).match(line)
+    rest = line[ago.end() :].strip() if ago else None
+    return rest is not None and (not rest or bool(phrases.pattern(_LABEL).fullmatch(rest)))
 
 
 def _labelled_date(line: str) -> tuple[re.Match[str], re.Match[str]] | None:
     for label in phrases.pattern(_LABEL).finditer(line):
         before = line[: label.start()]
-        if not _SUBJECT.search(before) and not (label[0].startswith("last ") and len(before) < 50):
-            continue
-        for date in (date for form in _DATES for date in phrases.pattern(form).finditer(line)):
-            after_label = date.start() >= label.end() and _GAP.fullmatch(line, label.end(), date.start())
-            before_label = date.start() == 0 and date.end() <= label.start() < date.end() + 3
-            if after_label or (before_label and label.end() >= len(line) - 1):
+        starts = _SUBJECT.search(before) or (label[0].startswith("last ") and len(before) < 50)
+        ends = label.end() >= len(line) - 1
+        for date in (date for form in _DATES if starts or ends for date in phrases.pattern(form).finditer(line)):
+            if starts and date.start() >= label.end() and _GAP.fullmatch(line, label.end(), date.start()):
+                return label, date
+            if ends and date.start() == 0 and date.end() <= label.start() < date.end() + 3:
                 return label, date
     return None
 

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterable
 
 from supportcrawl.extract.html import dates, phrases
+from supportcrawl.extract.html.inline import LINK
 from supportcrawl.extract.html.noise import is_contents
 from supportcrawl.extract.html.tree import Element
 from supportcrawl.records import Block, BlockType
 
-_LINK = re.compile(r"\[([^\[\]]*)\]\([^)\s]*\)")
 _SEPARATOR = re.compile(r" [·•|] |\n")
-_COPYRIGHT = re.compile(r"(?:Copyright )?© ?(?:Copyright )?\d{4}.{0,100}$")
+_COPYRIGHT = re.compile(r"(?:(?:copyright )?© ?(?:copyright )?\d{4}.{0,100}|.{0,80}all rights reserved\.?)$", re.I)
 _LINES = {BlockType.PARAGRAPH, BlockType.HEADING, BlockType.LABEL, BlockType.LIST}
 _MAX_LINE = 400  # with its links' targets
 _MIN_CONTENTS = 3
@@ -52,7 +52,7 @@ def without_furniture(blocks: Iterable[Block], title: str) -> tuple[Block, ...]:
 
 
 def _is_furniture(block: Block) -> bool:
-    text = _LINK.sub(r"\1", block.text) if "](" in block.text else block.text
+    text = LINK.sub(r"\1", block.text) if "](" in block.text else block.text
     if len(text) > dates.MAX_LINE:
         return False
     for part in _SEPARATOR.split(text.replace("*", "")):

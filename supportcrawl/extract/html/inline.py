@@ -10,6 +10,7 @@ from supportcrawl.extract.html.code import code_span
 from supportcrawl.extract.html.tree import BLOCK_TAGS, HEADINGS, Element, tidy
 
 BREAK = "\x00"  # stands for <br> until white space is collapsed; the parser never yields it
+LINK = re.compile(r"\[([^\[\]]*)\]\([^)\s]*\)")
 _CODE_TAGS = frozenset({"code", "kbd", "samp", "tt", "pre"})
 _PERMALINK_MARKS = frozenset({"", "¶", "#", "§", "🔗", "⚓", "link", "permalink", "anchor"})
 _FILE_NAME = re.compile(

@@ -8,6 +8,7 @@ from supportcrawl.extract.html.tree import BLOCK_TAGS, HEADINGS, Element
 
 _MAX_CARD = 500
 _CAPTION = 30  # shorter text is a caption or a count, not prose
+_SENTENCE = 50
 _INTRODUCTION = 130
 _LONG_INTRODUCTION = 400
 _DIRECTORY = 30  # entries
@@ -18,8 +19,9 @@ def is_listing(region: Element, title: Element | None, url: str | None) -> bool:
     tally.add(region)
     if tally.entries < 3:
         return tally.entries > 0 and tally.prose == 0 and tally.sentences == 0
-    is_directory = tally.entries >= _DIRECTORY and not tally.contents
-    return tally.prose < (_LONG_INTRODUCTION if is_directory else _INTRODUCTION)
+    if tally.contents:  # the table of contents is left out, so what stands above it is all there is to lose
+        return tally.prose < _SENTENCE
+    return tally.prose < (_LONG_INTRODUCTION if tally.entries >= _DIRECTORY else _INTRODUCTION)
 
 
 class _Tally:
@@ -38,9 +40,7 @@ class _Tally:
         elif is_contents(element):
             self.contents += 1
             self.entries += sum(map(self._leads_on, element.walk()))
-        elif (
-            element.tag == "table" and element.prose > max(element.linked, _LONG_INTRODUCTION) and _has_header(element)
-        ):
+        elif element.tag == "table" and _holds_data(element):
             self.prose += element.prose
         elif self._leads_on(element):
             self.entries += 1
@@ -86,8 +86,9 @@ class _Tally:
         href = element.get("href").strip()
         if href.startswith(("http:", "https:", "//")):
             return not self._host or href.split("/")[2:3] == [self._host]
-        return bool(href) and not href.startswith(("#", "mailto:", "tel:", "javascript:"))
+        return bool(href) and not href.startswith(("#", "?", "mailto:", "tel:", "javascript:"))
 
 
-def _has_header(table: Element) -> bool:
-    return any(part.tag == "th" for part in islice(table.walk(), 10))
+def _holds_data(table: Element) -> bool:
+    has_header = any(part.tag == "th" for part in islice(table.walk(), 10))
+    return has_header and table.prose > max(table.linked, _LONG_INTRODUCTION)

@@ -42,7 +42,8 @@ def _may_date_the_page(place: Element) -> bool:
     texts = (child for child in place.children if isinstance(child, str) and len(child.strip()) <= dates.MAX_LINE)
     if place.tag != "time" and not any(map(dates.may_hold_date, texts)):
         return False
-    return place.tag != "code" and all(_OTHERS_DATES.isdisjoint(above.words) for above in islice(place.ancestors(), 8))
+    around = (place, *islice(place.ancestors(), 8))
+    return place.tag != "code" and all(_OTHERS_DATES.isdisjoint(element.words) for element in around)
 
 
 def _is_byline(time: Element) -> bool:

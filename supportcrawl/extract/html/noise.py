@@ -35,9 +35,10 @@ _PAIRS = (
     *({"cookie", box} for box in ("banner", "bar", "consent", "popup", "modal", "notification", "law", "dialog")),
     {"cookies", "banner"},
     {"copy", "button"},
-    {"language", "selection"},
-    {"language", "switcher"},
-    {"language", "selector"},
+    *({what, how} for what in ("language", "version") for how in ("selection", "selector", "switcher", "picker")),
+    {"dropdown", "menu"},
+    {"dropdown", "panel"},
+    {"dropdown", "trigger"},
     {"site", "header"},
     {"site", "footer"},
     {"material", "icons"},
@@ -76,10 +77,10 @@ def is_chrome(element: Element) -> bool:
 
 def is_contents(element: Element) -> bool:
     """A table of contents, or a book's index."""
-    if not element.names or element.linked * 5 < element.size:
+    if not element.names or not element.linked:
         return False
-    if element.names in ("toc", "index"):
-        return element.linked > 0 and not any(part.tag == "h1" for part in islice(element.walk(), _NEAR))
+    if element.names == "toc" or (element.names == "index" and element.linked * 5 > element.size):
+        return not any(part.tag == "h1" for part in islice(element.walk(), _NEAR))
     words = element.words
     return _is_link_box(element) and (not words.isdisjoint(("toc", "toctree")) or {"table", "contents"} <= words)
 

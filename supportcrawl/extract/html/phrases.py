@@ -69,7 +69,7 @@ FURNITURE = r"""
     (?:estimated )?(?:read(?:ing)? time|lesezeit|temps de lecture|tiempo de lectura):? .{1,20}
     \d[\d,.]*k? (?:views|comments|likes|votes)|views: [\d,.]+
     (?:back|return|go|scroll) to (?:the )?top(?: of page)?|skip to (?:main )?content|edit (?:this page|on github)
-    (?:print|share) this (?:article|page|post)|copy page|copy to clipboard|copied|suggest edits?
+    (?:print|share) this(?: article| page| post| content)?|copy link|copy page|copy to clipboard|copied|suggest edits?
     (?:show|read|see) (?:more|less)|(?:expand|collapse) (?:all|description)|(?:give|send|provide) feedback
     table of contents|on this page|in this article
 """
@@ -77,7 +77,7 @@ FURNITURE = r"""
 # Headings of link lists that lead away from the article.
 RELATED = r"""
     (?:related|similar|recommended|recently viewed|popular|suggested|other|more) (?:articles?|posts?|content|topics)
-    articles in this section|you (?:may|might) also (?:like|be interested in)|related
+    articles in this section|you (?:may|might) also (?:like|be interested in)|related|also see|also read
     (?:verwandte|ähnliche) (?:beiträge|artikel)|articles (?:associés|connexes|similaires)
     art[ií][cg]u?l?os relacionados|articoli correlati|(?:verwante|gerelateerde) artikelen|похожие статьи
     関連記事|相关文章|相關文章|관련 문서
@@ -133,9 +133,12 @@ SEARCH = r"search(?: results| page)?|suche|suchergebnisse|recherche|buscar|búsq
 
 APOLOGY = r"(?:oops|whoops|uh[ -]oh|(?:we're |we are )?sorry|hmm+|ups|oups|désolé|lo sentimos)\W+(?:but )?"
 
-NOT_LOADED = r"""
+LOADING = r"""
     loading|please wait|sorry to interrupt|wird geladen|chargement|cargando|carregando|caricamento
-    загрузка|読み込み中|加载中
+    загрузка|読み込み中|加载中|\{\{[^{}]*\}\}
+"""
+
+NEEDS_SCRIPTS = r"""
     .{0,80}(?:enabl|requir|turn on|need|without|activ|aktivier|habilit|abilit|включ).{0,30}javascript.{0,100}
     .{0,60}javascript.{0,30}(?:enabled|disabled|required|aktivier|activé|有効|启用).{0,100}
 """

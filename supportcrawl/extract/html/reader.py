@@ -4,13 +4,15 @@ from collections.abc import Iterable
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
-from supportcrawl.extract.html import container, kinds, metadata, noise
+from supportcrawl.extract.html import container, metadata, noise
 from supportcrawl.extract.html.blocks import BlockWriter
 from supportcrawl.extract.html.build import Page, build
 from supportcrawl.extract.html.furniture import clear_contents, without_furniture
 from supportcrawl.extract.html.inline import Inline, bare_text
+from supportcrawl.extract.html.kinds import stand_in_kind
 from supportcrawl.extract.html.listings import is_listing
 from supportcrawl.extract.html.modified import modified_at
+from supportcrawl.extract.html.streamed import place_streamed_parts
 from supportcrawl.extract.html.title import letters, title_heading, without_site
 from supportcrawl.extract.html.tree import HEADINGS, Element
 from supportcrawl.extract.nesting import parse
@@ -27,6 +29,7 @@ def read_fragment(html: str, url: str | None) -> tuple[Block, ...]:
 
 def read_html(text: str, url: str | None, selectors: Selectors = _NO_SELECTORS) -> Document:
     tree = parse(text)
+    place_streamed_parts(tree)
     platform = recognise_tree(tree, url)
     article_id = platform.article_id(url) if platform else None
     meta = metadata.meta_of(tree)
@@ -64,9 +67,9 @@ def read_html(text: str, url: str | None, selectors: Selectors = _NO_SELECTORS) 
     blocks = without_furniture(BlockWriter(Inline(url, base)).write(roots), title)
     page.release()
 
-    kind = None if article_id and known else kinds.stand_in_kind(tree, window_title, title, blocks)
-    if not kind and not has_entries and kinds.is_shell(tree, blocks):
-        kind = Kind.NEEDS_BROWSER
+    kind = None
+    if not (article_id and known and blocks):
+        kind = stand_in_kind(tree, blocks, title, window_title, has_heading=heading is not None, lists=has_entries)
     return Document(
         kind=kind or (Kind.LISTING if lists else Kind.ARTICLE),
         title=title,

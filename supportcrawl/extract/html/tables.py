@@ -14,7 +14,11 @@ Row = list[Element]
 def rows_of(table: Element) -> list[Row]:
     parts = sorted(table.elements(), key=lambda part: {"thead": 0, "tfoot": 2}.get(part.tag, 1))
     rows = [row for part in parts for row in ([part] if part.tag == "tr" else part.elements()) if row.tag == "tr"]
-    return [cells for row in rows if (cells := [cell for cell in row.elements() if cell.tag in ("td", "th")])]
+    return [cells for row in rows if (cells := [cell for cell in row.elements() if _is_cell(cell)])]
+
+
+def _is_cell(element: Element) -> bool:
+    return element.tag in ("td", "th") and element.words.isdisjoint(("linenos", "gutter"))
 
 
 def is_layout(table: Element, rows: list[Row]) -> bool:
