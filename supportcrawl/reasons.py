@@ -8,7 +8,7 @@ class Reason(StrEnum):
     meaning: str
     remedy: str
 
-    def __new__(cls, code: str, meaning: str = "", remedy: str = "None needed.") -> Self:
+    def __new__(cls, code: str, meaning: str = "", remedy: str = "") -> Self:
         member = str.__new__(cls, code)
         member._value_, member.meaning, member.remedy = code, meaning, remedy
         return member
@@ -16,7 +16,52 @@ class Reason(StrEnum):
     # Admitted
     NEW = "new", "a new page"
     CHANGED = "changed", "the page changed, and the new revision replaced the old"
+    RETURNED = "returned", "a page that had been withdrawn or held is served again"
+    REPROCESSED = "reprocessed", "the same bytes, read again under a new parser or rule"
     NOT_MODIFIED = "not_modified", "the site confirmed the stored revision"
+    ROLLED_BACK = "rolled_back", "rolled back, until the source changes again", "Edit the page at its source."
+
+    # Never requested
+    INVALID_URL = "invalid_url", "not a plain http or https address", "Repair the link."
+    OTHER_ORIGIN = "other_origin", "on another host, port or scheme", "Add an `allow` prefix if it belongs here."
+    OUTSIDE_PREFIX = "outside_prefix", "under no allowed prefix", "Add an `allow` prefix if it belongs here."
+    DENIED_PATH = "denied_path", "its path is on the deny-list", "Change `deny` if it belongs here."
+    DENIED_QUERY = "denied_query", "a query key is on the deny-list", "Change `deny_query` if it belongs here."
+    AMBIGUOUS_PATH = "ambiguous_path", "a server might read it as another path", "Link to its plain spelling."
+    ROBOTS_DISALLOWED = "robots_disallowed", "robots.txt disallows it", "On your own site, set `obey_robots: false`."
+    PRIVATE_ADDRESS = "private_address", "its host has a private address", "Set `network.allow_private` if intended."
+    OVER_BUDGET = "over_budget", "a crawl budget was spent", "Deny the trap, or raise `limits`."
+
+    # Read, but not an article
+    LISTING = "listing", "a list of links: followed, not indexed"
+    SITEMAP = "sitemap", "a sitemap or feed: followed, not indexed"
+    REDIRECTED = "redirected", "redirects to another allowed address"
+    DUPLICATE = "duplicate", "the same page as another address"
+
+    # The source or an operator says no
+    NOT_FOUND = "not_found", "the site answered 404 or 410", "Repair the link, if the page should exist."
+    SOFT_NOT_FOUND = "soft_not_found", "a not-found page with status 200", "Repair the link, if the page should exist."
+    ACCESS_REFUSED = "access_refused", "the site answered 401 or 403", "Give the rule `headers` that may read it."
+    LOGIN_PAGE = "login_page", "a sign-in page", "Give the rule `headers` that may read it, or deny it."
+    REDIRECT_REFUSED = "redirect_refused", "redirects to an address that is not allowed", "Allow the target, if right."
+    NOINDEX = "noindex", "marked noindex", "On your own site, set `obey_noindex: false`."
+    UNPUBLISHED = "unpublished", "marked as a draft, archived or the like", "Publish the page."
+    CANONICAL_DENIED = "canonical_denied", "its canonical address is denied", "Correct the page's rel=canonical."
+    TOO_OLD = "too_old", "last changed longer ago than its class allows", "Update the page, or raise `max_age`."
+    UNLISTED = "unlisted", "no longer linked or listed", "Link to it, or add it to `start`."
+    REVOKED = "revoked", "revoked by an operator", "Run `supportcrawl reinstate`."
+    REVIEW_REJECTED = "review_rejected", "rejected in review", "Edit the page, or approve it."
+
+    # Doubts that a person settles
+    NO_OWNER = "no_owner", "neither its rule nor the page names an owner", "Give the rule an `owner`."
+    OWNER_CHANGED = "owner_changed", "the page names another owner than before", "Approve the page."
+    NARROWER_VISIBILITY = "narrower_visibility", "marked for fewer readers than its rule", "Approve or reject the page."
+    UNCLEAR_METADATA = "unclear_metadata", "its status or dates cannot be read for sure", "Correct the page's metadata."
+    PERSONAL_DATA = "personal_data", "may hold a private person's details", "Remove them, or approve the page."
+    FINANCIAL_DATA = "financial_data", "may hold a real card or bank number", "Remove it, or approve the page."
+    IDENTITY_NUMBER = "identity_number", "may hold an identity number", "Remove it, or approve the page."
+    SECRET = "secret", "may hold a key, token or password", "Remove and rotate it, or approve the page."
+    BOT_INSTRUCTIONS = "bot_instructions", "may hold instructions to the bot", "Remove them, or approve the page."
 
     # Bytes that cannot be read
     UNSUPPORTED_TYPE = "unsupported_type", "not HTML, PDF, Markdown or plain text"
@@ -24,10 +69,21 @@ class Reason(StrEnum):
     UNREADABLE = "unreadable", "the body is damaged or encrypted", "Repair the file at its source."
     TOO_LARGE = "too_large", "past the size limit", "Split the file, or deny it."
     TOO_DEEP = "too_deep", "markup nested past the limit", "Repair the page's markup, or deny it."
+    NEEDS_BROWSER = "needs_browser", "shows no text without JavaScript", "Check `render` and `assets`."
 
-    # Doubts that a person settles
-    PERSONAL_DATA = "personal_data", "may hold a private person's details", "Remove them, or approve the page."
-    FINANCIAL_DATA = "financial_data", "may hold a real card or bank number", "Remove it, or approve the page."
-    IDENTITY_NUMBER = "identity_number", "may hold an identity number", "Remove it, or approve the page."
-    SECRET = "secret", "may hold a key, token or password", "Remove and rotate it, or approve the page."
-    BOT_INSTRUCTIONS = "bot_instructions", "may hold instructions to the bot", "Remove them, or approve the page."
+    # Failures: a known page stays until its window ends
+    UNREACHABLE = "unreachable", "no connection to the site", "Check the address and the network."
+    BAD_CERTIFICATE = "bad_certificate", "its certificate is not trusted", "Renew it, or set SSL_CERT_FILE to your CA."
+    TIMEOUT = "timeout", "no whole answer in time", "Crawl again, or raise `network.timeout`."
+    SERVER_ERROR = "server_error", "the site answered with an error", "Crawl again later."
+    RATE_LIMITED = "rate_limited", "the site answered 429", "Raise `network.delay`."
+    CUT_OFF = "cut_off", "the body ended early", "Crawl again later."
+    REDIRECT_LOOP = "redirect_loop", "redirects without end", "Repair the redirect."
+    CHALLENGE = "challenge", "a bot challenge", "Have the site let this crawler through."
+    SITE_REFUSED = "site_refused", "the whole site refused us", "Check the credentials and the site's firewall."
+    ROBOTS_FAILED = "robots_failed", "robots.txt could not be read", "Crawl again when the site is up."
+    SITEMAP_FAILED = "sitemap_failed", "a known sitemap could not be read", "Repair it, or stop listing it."
+    BROWSER_FAILED = "browser_failed", "the browser could not render it", "See the decision's detail."
+    STOPPED = "stopped", "the crawl stopped before its turn", "See the run's alert, then crawl again."
+    OVERTAKEN = "overtaken", "changed or revoked by someone else during the run", "Crawl again."
+    INTERNAL_ERROR = "internal_error", "the run failed while handling it", "See the run's alert, then crawl again."

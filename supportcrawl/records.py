@@ -1,13 +1,24 @@
 """The plain values that all layers pass to each other."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, date, datetime
 from enum import StrEnum
 
 from supportcrawl.reasons import Reason
 
 MAX_PASSAGE_CHARS = 1800
+PUBLIC = "public"
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def digest(*parts: object) -> str:
+    """A stable 128-bit name for these values."""
+    return hashlib.sha256("\0".join(map(str, parts)).encode(errors="replace")).hexdigest()[:32]
 
 
 class Kind(StrEnum):
@@ -89,6 +100,48 @@ class Finding:
     where: str  # the section's heading path
     excerpt: str  # the words around it, masked
     fingerprint: str  # the same for the same doubt, so that an approval outlasts other edits
+
+
+@dataclass(frozen=True, slots=True)
+class Terms:
+    """Who answers for a page, who may be served it, and when it applies."""
+
+    tenant: str
+    content_class: str
+    access: str
+    attributes: Mapping[str, str]
+    owner: str | None
+    effective_from: date | None
+    effective_to: date | None
+
+
+class Outcome(StrEnum):
+    ACCEPTED = "accepted"
+    UNCHANGED = "unchanged"
+    REJECTED = "rejected"
+    QUARANTINED = "quarantined"
+    WITHDRAWN = "withdrawn"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    url: str
+    outcome: Outcome
+    reason: Reason
+    detail: str = ""
+    found_on: str | None = None
+    redirects: tuple[str, ...] = ()  # each address that `url` led to, in order
+    rule: str | None = None  # the prefix or deny entry that decided
+    identity: str | None = None  # of the page that this address leads to
+    findings: tuple[Finding, ...] = ()
+    at: datetime = field(default_factory=now)
+
+
+@dataclass(frozen=True, slots=True)
+class Alert:
+    code: str
+    message: str
 
 
 class UnreadableError(Exception):

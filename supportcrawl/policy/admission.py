@@ -1,0 +1,101 @@
+"""The verdict on a document: refused, in doubt, or fit to embed, and on which terms."""
+
+import re
+from dataclasses import dataclass
+from datetime import date, datetime
+
+from supportcrawl.policy.addresses import normalize
+from supportcrawl.policy.robots import AGENT, directives
+from supportcrawl.policy.schema import STAFF, Rule
+from supportcrawl.policy.screen import screen
+from supportcrawl.policy.site import Freshness, Policy
+from supportcrawl.policy.values import read_day
+from supportcrawl.reasons import Reason
+from supportcrawl.records import PUBLIC, Document, Finding, Terms, digest, now
+
+_PUBLISHED = {"published", "publish", "live", "active", "current", "approved", "final", "public", "released", "stable"}
+_UNPUBLISHED = re.compile(
+    r"\b(?:draft|unpublished|not published|archived?|deleted|trash(?:ed)?|retired|obsolete|superseded|withdrawn|expired"
+    r"|pending|scheduled|in review|unapproved|rejected|hidden|inactive|disabled|wip)\b"
+)
+_FOR_EVERYONE = {PUBLIC, "everyone", "all", "anyone", "external", "visible"}
+_FOR_STAFF = {STAFF, "internal", "agents", "agent", "employees"}
+
+
+@dataclass(frozen=True, slots=True)
+class Refusal:
+    reason: Reason
+    detail: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Admission:
+    terms: Terms
+    declared_owner: str | None
+    declared_revision: str | None
+    doubts: tuple[Finding, ...]
+
+
+def refuse(
+    policy: Policy, rule: Rule, document: Document, robots_header: str | None, modified_at: datetime | None
+) -> Refusal | None:
+    meta = document.meta
+    if rule.obey_noindex and "noindex" in directives(meta.get("robots"), meta.get(AGENT), robots_header):
+        return Refusal(Reason.NOINDEX)
+    if unpublished := _UNPUBLISHED.search(_words(meta.get(policy.file.meta.status, ""))):
+        return Refusal(Reason.UNPUBLISHED, f"status: {unpublished[0]}")
+    if document.canonical and (canonical := normalize(document.canonical)):
+        verdict = policy.scope.judge(canonical)
+        if verdict.refusal in (Reason.DENIED_PATH, Reason.DENIED_QUERY):
+            return Refusal(Reason.CANONICAL_DENIED, canonical)
+    if modified_at and policy.freshness(rule, now(), modified_at, now()) is Freshness.TOO_OLD:
+        return Refusal(Reason.TOO_OLD, f"last changed {modified_at.date()}")
+    return None
+
+
+def admit(policy: Policy, rule: Rule, document: Document) -> Admission:
+    """The terms of a document that was not refused, and what a person must look at first."""
+    names, doubts = policy.file.meta, list(screen(document, policy.file.known_contacts))
+
+    def declared(name: str) -> str | None:
+        return " ".join(document.meta.get(name, "").split())[:200] or None
+
+    def day(name: str) -> date | None:
+        try:
+            return read_day(text) if (text := declared(name)) else None
+        except ValueError as error:
+            doubts.append(doubt(Reason.UNCLEAR_METADATA, f"{name}: {error}"))
+            return None
+
+    owner = declared(names.owner)
+    if not (owner or rule.owner):
+        doubts.append(doubt(Reason.NO_OWNER, "no owner"))
+    if (status := declared(names.status)) and not set(_words(status).split(", ")) <= _PUBLISHED:
+        doubts.append(doubt(Reason.UNCLEAR_METADATA, f"{names.status}: {status}"))
+    access = _access(rule, declared(names.visibility))
+    if access != rule.access:
+        doubts.append(doubt(Reason.NARROWER_VISIBILITY, f"for {access}, under a rule for {rule.access}"))
+    terms = Terms(
+        tenant=policy.file.tenant,
+        content_class=rule.content_class,
+        access=access,
+        attributes=rule.attributes,
+        owner=owner or rule.owner,
+        effective_from=max(filter(None, (day(names.effective_from), rule.effective_from)), default=None),
+        effective_to=min(filter(None, (day(names.effective_to), rule.effective_to)), default=None),
+    )
+    return Admission(terms, owner, declared(names.revision), tuple(doubts))
+
+
+def doubt(reason: Reason, what: str) -> Finding:
+    return Finding(reason, what, "the page's metadata", "", digest(reason, what))
+
+
+def _access(rule: Rule, visibility: str | None) -> str:
+    """The rule's label, unless the page asks for a narrower one."""
+    labels = {label.strip() for label in (visibility or PUBLIC).lower().split(",")} - _FOR_EVERYONE - {rule.access}
+    return min((STAFF if label in _FOR_STAFF else label for label in labels), default=rule.access)
+
+
+def _words(text: str) -> str:
+    return re.sub(r"[_-]", " ", text.lower())

@@ -1,0 +1,68 @@
+"""Mistakes that span several keys of a policy."""
+
+import re
+from collections.abc import Iterator
+from difflib import get_close_matches
+
+from supportcrawl.policy.addresses import host_of, is_loopback
+from supportcrawl.policy.schema import BUILT_IN_WINDOWS, PolicyFile
+from supportcrawl.policy.scope import Place, Scope
+from supportcrawl.reasons import Reason
+
+Location = tuple[str | int, ...]
+Problem = tuple[Location, str]
+
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+
+
+def suggest(word: str, known: list[str]) -> str:
+    nearest = get_close_matches(word.lower(), known, n=1, cutoff=0.5)
+    return f"did you mean {nearest[0]}?" if nearest else f"the choices are {', '.join(known)}"
+
+
+def problems(file: PolicyFile) -> Iterator[Problem]:
+    yield from _rules(file)
+    yield from _addresses(file)
+    yield from _headers(("headers",), file.headers)
+    for name, windows in file.classes.items():
+        if name not in BUILT_IN_WINDOWS and windows.fresh_for is None:
+            yield ("classes", name), f"a new class needs fresh_for; else {suggest(name, list(BUILT_IN_WINDOWS))}"
+        elif name not in BUILT_IN_WINDOWS and all(rule.content_class != name for rule in file.allow):
+            yield ("classes", name), f"no rule has this class; {suggest(name, list(BUILT_IN_WINDOWS))}"
+        if windows.grace is not None and not windows.informational:
+            yield ("classes", name, "grace"), "only a class with `informational: true` may have a grace period"
+
+
+def _rules(file: PolicyFile) -> Iterator[Problem]:
+    classes, places = list(BUILT_IN_WINDOWS | file.classes), set()
+    for number, rule in enumerate(file.allow):
+        if rule.content_class not in classes:
+            yield ("allow", number, "class"), f"unknown class; {suggest(rule.content_class, classes)}"
+        if rule.effective_from and rule.effective_to and rule.effective_to < rule.effective_from:
+            yield ("allow", number, "effective_to"), "lies before effective_from"
+        place = Place.of(rule.prefix)
+        if (place.origin, place.lenient) in places:
+            yield ("allow", number, "prefix"), "an earlier rule has the same prefix; merge the two"
+        places.add((place.origin, place.lenient))
+        yield from _headers(("allow", number, "headers"), rule.headers)
+
+
+def _addresses(file: PolicyFile) -> Iterator[Problem]:
+    scope = Scope(file)
+    named: list[tuple[Location, str]] = [
+        *((("allow", n, "prefix"), rule.prefix) for n, rule in enumerate(file.allow)),
+        *((("sitemaps", n), url) for n, url in enumerate(file.sitemaps)),
+        *((("assets", n), url) for n, url in enumerate(file.assets)),
+    ]
+    for location, url in named:
+        if url.startswith("http:") and not (is_loopback(host_of(url)) or file.network.allow_http):
+            yield location, "must be https; for a site without it, set `network: {allow_http: true}`"
+    for number, url in enumerate(file.start):
+        if (refusal := scope.judge(url).refusal) in (Reason.OTHER_ORIGIN, Reason.OUTSIDE_PREFIX):
+            yield ("start", number), f"{url} is {refusal.meaning}; add its prefix to allow"
+
+
+def _headers(location: Location, headers: dict[str, str]) -> Iterator[Problem]:
+    for name in headers:
+        if not _HEADER_NAME.fullmatch(name) or name.lower() == "host":
+            yield (*location, name), "is not a header that a policy can set"

@@ -1,0 +1,58 @@
+"""Which headers go to which address. Their values come from the environment and never leave this object."""
+
+import re
+from collections.abc import Mapping
+
+from supportcrawl.errors import PolicyError
+from supportcrawl.policy.addresses import origin_of
+from supportcrawl.policy.scope import Place, Purpose
+from supportcrawl.policy.site import Policy
+
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
+_SHORTEST_SECRET = 12  # anything shorter could be an ordinary word of the page
+
+
+class Credentials:
+    def __init__(self, policy: Policy, environment: Mapping[str, str]) -> None:
+        self._policy, self._environment = policy, environment
+        self._secrets: set[bytes] = set()
+        self._of_site = self._expand(policy.file.headers)
+        self._of_rule = {rule.prefix: self._of_site | self._expand(rule.headers) for rule in policy.file.allow}
+        self._further = [Place.of(prefix) for prefix in policy.file.network.credentials_also_to]
+        self.names = {name for headers in self._of_rule.values() for name in headers}
+
+    def headers_for(self, url: str, purpose: Purpose) -> Mapping[str, str]:
+        scope = self._policy.scope
+        verdict = scope.judge(url, purpose)
+        if not self.names or verdict.refusal:
+            return {}
+        if verdict.rule:
+            return self._of_rule[verdict.rule.prefix]
+        if purpose in (Purpose.ROBOTS, Purpose.SITEMAP) and origin_of(url) in scope.origins:
+            # These files serve every rule of the origin, so they get what all its rules agree on.
+            first, *others = (
+                headers for prefix, headers in self._of_rule.items() if origin_of(prefix) == origin_of(url)
+            )
+            agreed = {name: value for name, value in first.items() if all(o.get(name) == value for o in others)}
+            return self._of_site | agreed
+        return self._of_site if any(prefix.holds(Place.of(url)) for prefix in self._further) else {}
+
+    def scrub(self, body: bytes) -> bytes:
+        """Some pages echo the request, and a stored page must not hold our token."""
+        for secret in self._secrets:
+            body = body.replace(secret, b"[credential]")
+        return body
+
+    def _expand(self, headers: Mapping[str, str]) -> dict[str, str]:
+        expanded = {name.title(): _VARIABLE.sub(self._look_up, value) for name, value in headers.items()}
+        for name, value in expanded.items():
+            if not value.isprintable():
+                raise PolicyError(f"{self._policy.site}: the header {name} holds a line break or control character")
+        return expanded
+
+    def _look_up(self, variable: re.Match[str]) -> str:
+        if not (value := self._environment.get(variable[1], "").strip()):
+            raise PolicyError(f"{self._policy.site}: its headers need the environment variable {variable[1]}; set it")
+        if len(value) >= _SHORTEST_SECRET:
+            self._secrets.add(value.encode(errors="replace"))
+        return value

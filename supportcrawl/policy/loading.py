@@ -1,0 +1,160 @@
+"""Policy files to policies, with errors that name the file, the line and the fix."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, get_args
+
+import yaml
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from supportcrawl.errors import PolicyError
+from supportcrawl.policy.consistency import Location, Problem, problems, suggest
+from supportcrawl.policy.schema import PolicyFile
+from supportcrawl.policy.site import Policy
+
+MAX_POLICY_BYTES = 2_000_000
+MAX_POLICY_VALUES = 200_000
+MAX_POLICY_DEPTH = 20
+SITE_NAME = re.compile(r"\w[\w.-]*")
+_EXPECTED = {"dict_type": "keys and values", "model_type": "keys and values", "string_type": "one text value"}
+
+
+class PolicyFolder:
+    """The policies as they stand on disk now: a file is read again when it changes."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._loaded: dict[Path, tuple[bytes, Policy]] = {}
+
+    def files(self) -> dict[str, Path]:
+        if not self.path.is_dir():
+            raise PolicyError(f"There is no policies folder at {self.path}. Run `supportcrawl init URL` to make one.")
+        files: dict[str, Path] = {}
+        for path in sorted(self.path.iterdir()):
+            if path.suffix.lower() in (".yaml", ".yml") and not path.name.startswith("."):
+                if path.stem in files:
+                    raise PolicyError(f"{files[path.stem]} and {path.name} name the same site. Remove one.")
+                files[path.stem] = path
+        return files
+
+    def path_of(self, site: str) -> Path:
+        files = self.files()
+        if site not in files:
+            hint = suggest(site, list(files)) if files else "run `supportcrawl init URL` to write one"
+            raise PolicyError(f"No policy named {site} in {self.path}; {hint}")
+        return files[site]
+
+    def get(self, site: str) -> Policy:
+        return self.load(self.path_of(site))
+
+    def all(self) -> dict[str, Policy]:
+        return {site: self.load(path) for site, path in self.files().items()}
+
+    def load(self, path: Path) -> Policy:
+        try:
+            with path.open("rb") as file:
+                source = file.read(min(path.stat().st_size, MAX_POLICY_BYTES) + 1)
+        except OSError as error:
+            raise PolicyError(f"{path}: {error.strerror}") from None
+        if path not in self._loaded or self._loaded[path][0] != source:
+            self._loaded[path] = source, parse_policy(source, path)
+        return self._loaded[path][1]
+
+
+def parse_policy(source: bytes, path: Path) -> Policy:
+    if not SITE_NAME.fullmatch(path.stem):
+        raise PolicyError(f"{path}: the file's name is the site's; use only letters, digits, dots, - and _")
+    if len(source) > MAX_POLICY_BYTES:
+        raise PolicyError(f"{path}: larger than {MAX_POLICY_BYTES:,} bytes")
+    reader = _Reader()
+    try:
+        file = PolicyFile.model_validate(reader.read(source))
+        found = list(problems(file))
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        fix = "; indent with spaces, not tabs" if "'\\t'" in str(error.problem) else ""
+        raise PolicyError(f"{path}:{line}: {', '.join(filter(None, (error.context, error.problem)))}{fix}") from None
+    except yaml.YAMLError:
+        raise PolicyError(f"{path}:1: not text in UTF-8; save the file in that encoding") from None
+    except RecursionError:
+        raise PolicyError(f"{path}:1: nested more than {MAX_POLICY_DEPTH} levels deep") from None
+    except ValidationError as error:
+        found = list(_explain(error.errors()))
+    if found:
+        raise PolicyError("\n".join(f"{path}:{reader.line(at)}: {_spell(at)}: {message}" for at, message in found))
+    return Policy(path.stem, file)
+
+
+class _Reader:
+    """YAML to plain values, noting each one's line. Scalars stay text, so `building: 010` or `no` is not converted."""
+
+    def __init__(self) -> None:
+        self._lines: dict[Location, int] = {(): 1}
+
+    def read(self, source: bytes) -> Any:
+        root = yaml.compose(source, Loader=yaml.SafeLoader)
+        return self._value(root, ()) if root else {}
+
+    def line(self, location: Location) -> int:
+        return next(self._lines[location[:n]] for n in range(len(location), -1, -1) if location[:n] in self._lines)
+
+    def _value(self, node: yaml.Node, at: Location) -> Any:
+        self._lines.setdefault(at, node.start_mark.line + 1)
+        if len(at) > MAX_POLICY_DEPTH or len(self._lines) > MAX_POLICY_VALUES:
+            raise yaml.MarkedYAMLError(problem="too deeply nested or too many values", problem_mark=node.start_mark)
+        if isinstance(node, yaml.SequenceNode):
+            return [self._value(item, (*at, number)) for number, item in enumerate(node.value)]
+        if isinstance(node, yaml.MappingNode):
+            return self._mapping(node, at)
+        return None if node.tag.endswith(":null") else node.value
+
+    def _mapping(self, node: yaml.MappingNode, at: Location) -> dict[str, Any]:
+        merged: dict[str, Any] = {}
+        own: dict[str, Any] = {}
+        for key, value in node.value:
+            if not isinstance(key, yaml.ScalarNode) or key.value in own:
+                # YAML would keep the last of two `deny` keys and silently drop the first.
+                raise yaml.MarkedYAMLError(
+                    problem=f"{key.value} is given twice; merge them", problem_mark=key.start_mark
+                )
+            self._lines[*at, key.value] = key.start_mark.line + 1
+            content = self._value(value, (*at, key.value))
+            if key.value == "<<" and isinstance(content, dict):
+                merged |= content
+            else:
+                own[key.value] = content
+        return merged | own
+
+
+def _explain(errors: list[ErrorDetails]) -> Iterator[Problem]:
+    for error in errors:
+        at, kind = error["loc"], error["type"]
+        if kind == "extra_forbidden":
+            yield at, f"unknown key; {suggest(str(at[-1]), _keys_beside(at))}"
+        elif kind in ("missing", "too_short") and at == ("allow",):
+            if not any(other["loc"][:1] == at and len(other["loc"]) > 1 for other in errors):
+                yield at, "at least one rule is required, like `allow: [{prefix: https://help.example.com/}]`"
+        elif kind in _EXPECTED:
+            yield at, f"expected {_EXPECTED[kind]} here"
+        else:
+            yield at, error["msg"].removeprefix("Value error, ")
+
+
+def _keys_beside(location: Location) -> list[str]:
+    model: type[BaseModel] = PolicyFile
+    for step in location[:-1]:
+        if isinstance(step, str) and step in model.model_fields:
+            model = _section_in(model.model_fields[step].annotation) or model
+    return [field.alias or name for name, field in model.model_fields.items()]
+
+
+def _section_in(annotation: Any) -> type[BaseModel] | None:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return annotation
+    return next(filter(None, map(_section_in, get_args(annotation))), None)
+
+
+def _spell(location: Location) -> str:
+    return ".".join(step for step in location if isinstance(step, str)) or "the file"

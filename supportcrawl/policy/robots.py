@@ -1,0 +1,41 @@
+"""What a site asks of crawlers: in robots.txt, and in a page's robots directives."""
+
+import re
+
+from protego import Protego
+
+AGENT = "supportcrawl"
+MAX_ROBOTS_BYTES = 512_000  # RFC 9309 lets a crawler ignore the rest
+_DIRECTIVES_WITH_A_VALUE = {"unavailable_after", "max-snippet", "max-image-preview", "max-video-preview"}
+
+
+class Robots:
+    def __init__(self, body: bytes = b"") -> None:
+        text = body[:MAX_ROBOTS_BYTES].decode("utf-8-sig", errors="replace")
+        is_html_page = re.match(r"\s*<(?:!doctype|html)", text, re.IGNORECASE)
+        self._rules = Protego.parse("" if is_html_page else text)
+
+    def allows(self, url: str) -> bool:
+        return self._rules.can_fetch(url, AGENT)
+
+    @property
+    def delay(self) -> float:
+        return self._rules.crawl_delay(AGENT) or 0.0
+
+    @property
+    def sitemaps(self) -> list[str]:
+        return list(self._rules.sitemaps)
+
+
+def directives(*values: str | None) -> set[str]:
+    """The directives meant for us in meta tags or X-Robots-Tag headers, one header a line."""
+    found: set[str] = set()
+    for line in "\n".join(filter(None, values)).lower().splitlines():
+        for_us = True
+        for part in line.split(","):
+            name, colon, rest = (word.strip() for word in part.partition(":"))
+            if colon and name not in _DIRECTIVES_WITH_A_VALUE:
+                for_us, name = name in (AGENT, "*"), rest
+            if for_us:
+                found.update(re.split(r"[\s;]+", name))
+    return found | {"noindex", "nofollow"} if "none" in found else found

@@ -1,0 +1,117 @@
+"""The one verdict on a URL, shared by both middlewares, the browser, the pipelines and search."""
+
+import re
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import lru_cache
+from urllib.parse import urlsplit
+
+from supportcrawl.policy.addresses import lenient_keys, lenient_segments, normalize, origin_of, plain_segments
+from supportcrawl.policy.schema import PolicyFile, Rule
+from supportcrawl.reasons import Reason
+
+# A request's purpose survives redirects, so the address itself must look the part.
+_SITEMAP_NAME = re.compile(
+    r"sitemap|\b(?:feeds?|rss|atom)\b|\.(?:xml|xml\.gz)(?:$|\?)|/llms[\w-]*\.txt$", re.IGNORECASE
+)
+
+
+class Purpose(StrEnum):
+    PAGE = "page"
+    ROBOTS = "robots"
+    SITEMAP = "sitemap"
+    ASSET = "asset"  # a script, style or data request of a rendered page
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    refusal: Reason | None = None
+    rule: Rule | None = None  # of an allowed address under a prefix
+    decided_by: str | None = None  # the prefix or deny entry
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """An origin and a path, in both readings."""
+
+    origin: str
+    plain: tuple[str, ...]
+    lenient: tuple[str, ...]
+
+    @classmethod
+    def of(cls, url: str) -> "Place":
+        path = urlsplit(url).path
+        return cls(origin_of(url), plain_segments(path), lenient_segments(path))
+
+    def holds(self, other: "Place") -> bool:
+        return self.origin == other.origin and other.plain[: len(self.plain)] == self.plain
+
+    def might_hold(self, other: "Place") -> bool:
+        return self.origin == other.origin and other.lenient[: len(self.lenient)] == self.lenient
+
+
+class Scope:
+    def __init__(self, file: PolicyFile) -> None:
+        rules = [(Place.of(rule.prefix), rule) for rule in file.allow]
+        self._rules = sorted(rules, key=lambda pair: -len(pair[0].lenient))
+        self._denied_paths = {"/".join(("", *lenient_segments(entry), "")): entry for entry in file.deny}
+        self._denied_keys = {key: entry for entry in file.deny_query for key in lenient_keys(entry)}
+        self._assets = [Place.of(prefix) for prefix in file.assets]
+        self._sitemaps = set(file.sitemaps)
+        self.origins = tuple(dict.fromkeys(place.origin for place, _ in rules))
+        # A page is judged when found, when sent and when admitted.
+        self.judge = lru_cache(4096)(self._judge)
+
+    def _judge(self, url: str, purpose: Purpose = Purpose.PAGE) -> Verdict:
+        """Both the address as a browser resolves it and the very characters given must be allowed."""
+        if not (normal := normalize(url)):
+            return Verdict(Reason.INVALID_URL)
+        verdict = self._judge_spelling(normal, purpose)
+        if verdict.refusal or url == normal:
+            return verdict
+        try:
+            given = urlsplit(url)
+        except ValueError:
+            return Verdict(Reason.INVALID_URL)
+        if normalize(f"{given.scheme}://{given.netloc}") != f"{origin_of(normal)}/" or "\\" in given.netloc:
+            return Verdict(Reason.INVALID_URL)
+        query = f"?{given.query}" if given.query else ""
+        as_given = self._judge_spelling(f"{origin_of(normal)}{given.path or '/'}{query}", purpose)
+        return as_given if as_given.refusal or as_given == verdict else Verdict(Reason.AMBIGUOUS_PATH)
+
+    def _judge_spelling(self, url: str, purpose: Purpose) -> Verdict:
+        on_our_origin = origin_of(url) in self.origins
+        if not on_our_origin and purpose is Purpose.PAGE:
+            return Verdict(Reason.OTHER_ORIGIN)
+        place = Place.of(url)
+        if refused := self._denial(place, urlsplit(url).query):
+            return refused
+        if candidates := [(prefix, rule) for prefix, rule in self._rules if prefix.might_hold(place)]:
+            # The longest prefix that any server might see decides, so no spelling gets a laxer rule.
+            prefix, rule = candidates[0]
+            if prefix.holds(place):
+                return Verdict(rule=rule, decided_by=rule.prefix)
+            return Verdict(Reason.AMBIGUOUS_PATH, decided_by=rule.prefix)
+        if self._is_exempt(url, place, purpose, on_our_origin):
+            return Verdict()
+        return Verdict(Reason.OUTSIDE_PREFIX if on_our_origin else Reason.OTHER_ORIGIN)
+
+    def _denial(self, place: Place, query: str) -> Verdict | None:
+        path = "/".join(("", *place.lenient, ""))
+        for denied, entry in self._denied_paths.items():
+            if denied in path:
+                return Verdict(Reason.DENIED_PATH, decided_by=entry)
+        if query and (keys := lenient_keys(query) & self._denied_keys.keys()):
+            return Verdict(Reason.DENIED_QUERY, decided_by=self._denied_keys[min(keys)])
+        return Verdict(Reason.AMBIGUOUS_PATH) if ".." in place.lenient else None
+
+    def _is_exempt(self, url: str, place: Place, purpose: Purpose, on_our_origin: bool) -> bool:
+        match purpose:
+            case Purpose.ROBOTS:
+                return on_our_origin and url.endswith("/robots.txt") and "?" not in url
+            case Purpose.SITEMAP:
+                named_so = _SITEMAP_NAME.search(url.removeprefix(place.origin))
+                return url in self._sitemaps or (on_our_origin and bool(named_so))
+            case Purpose.ASSET:
+                return on_our_origin or any(prefix.holds(place) for prefix in self._assets)
+        return False

@@ -1,0 +1,67 @@
+"""One site's policy, ready to be asked."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import StrEnum
+from functools import cached_property
+
+from supportcrawl.policy.schema import BUILT_IN_WINDOWS, PolicyFile, Rule, Windows
+from supportcrawl.policy.scope import Scope
+from supportcrawl.records import Selectors, digest
+
+
+class Freshness(StrEnum):
+    FRESH = "fresh"
+    LATE = "late"  # past its window, inside an informational class's grace period
+    STALE = "stale"
+    TOO_OLD = "too_old"
+
+
+@dataclass(frozen=True)
+class Policy:
+    site: str
+    file: PolicyFile
+
+    @cached_property
+    def scope(self) -> Scope:
+        return Scope(self.file)
+
+    @cached_property
+    def text(self) -> str:
+        """What the ledger keeps of this policy: everything but credentials."""
+        secret = {"headers": True, "events": True, "allow": {"__all__": {"headers"}}}
+        return self.file.model_dump_json(by_alias=True, exclude_defaults=True, exclude=secret)  # type: ignore[arg-type]
+
+    @cached_property
+    def version(self) -> str:
+        return digest(self.text)[:12]
+
+    @property
+    def start(self) -> tuple[str, ...]:
+        return self.file.start or tuple(rule.prefix for rule in self.file.allow)
+
+    @property
+    def selectors(self) -> Selectors:
+        return Selectors(self.file.extract.content, self.file.extract.drop)
+
+    def windows(self, rule: Rule) -> Windows:
+        return self._windows[rule.content_class]
+
+    def freshness(self, rule: Rule, verified_at: datetime, modified_at: datetime | None, at: datetime) -> Freshness:
+        windows = self.windows(rule)
+        if windows.max_age is not None and modified_at and at - modified_at > windows.max_age:
+            return Freshness.TOO_OLD
+        if windows.fresh_for is None or at - verified_at <= windows.fresh_for:
+            return Freshness.FRESH
+        in_grace = at - verified_at <= windows.fresh_for + (windows.grace or timedelta())
+        return Freshness.LATE if in_grace else Freshness.STALE
+
+    @cached_property
+    def _windows(self) -> dict[str, Windows]:
+        windows = dict.fromkeys(BUILT_IN_WINDOWS, Windows()) | self.file.classes
+        return {
+            name: given
+            if given.fresh_for is not None
+            else given.model_copy(update={"fresh_for": BUILT_IN_WINDOWS[name]})
+            for name, given in windows.items()
+        }
