@@ -1,0 +1,149 @@
+"""The step that admits an article: the policy's verdict, then revocations, rollbacks, reviews and duplicates."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+
+from supportcrawl.extract import PARSER_VERSION
+from supportcrawl.extract.repeats import repeatable
+from supportcrawl.ingest import identity
+from supportcrawl.ingest.candidate import Candidate
+from supportcrawl.ingest.run import Run
+from supportcrawl.ledger.rows import Page
+from supportcrawl.ledger.rulings import Review, Revocation
+from supportcrawl.policy import admission
+from supportcrawl.policy.addresses import normalize
+from supportcrawl.policy.site import Freshness
+from supportcrawl.reasons import Reason
+from supportcrawl.records import Finding, Outcome, digest, now
+
+
+def admit(run: Run, candidate: Candidate) -> None:
+    document, source = candidate.document, candidate.source
+    assert source
+    name = identity.identity_of(candidate.url, document, candidate.rule)
+    candidate.content_hash = identity.content_hash_of(document)
+    known = run.book.pages.get(name)
+    moved_from = next(iter(run.book.at([candidate.url, *candidate.via])), None)
+    candidate.page = Page(
+        identity=name,
+        url=candidate.url,
+        family=identity.family_of(candidate.url, document),
+        epoch=known.epoch if known else 0,
+        verified_at=source.confirmed_at,
+        modified_at=_modified_at(candidate, known),
+        content_hash=candidate.content_hash,
+        raw_hash=source.raw_hash,
+        canonical=document.canonical and normalize(document.canonical),
+        pinned_over=candidate.fetch.restoring_over,
+    )
+    if revoked := revocations_on(run, candidate, candidate.page):
+        return _follow_revocations(run, candidate, revoked)
+    robots = source.headers.get("x-robots-tag")
+    if refusal := admission.refuse(run.policy, candidate.rule, document, robots, candidate.page.modified_at):
+        return run.effects.reject(candidate, refusal.reason, refusal.detail, name)
+    if known and _is_held_back(run, candidate, known):
+        if known.published:
+            return run.effects.admit(candidate, known, Reason.ROLLED_BACK)
+        return run.effects.reject(candidate, Reason.ROLLED_BACK, identity=name)
+    review = run.reviews.get(name) or run.reviews.get(moved_from.identity if moved_from else "") or Review()
+    if candidate.content_hash in review.rejected:
+        return run.effects.reject(candidate, Reason.REVIEW_REJECTED, identity=name)
+    doubts = _take_terms(run, candidate, known or moved_from, review)
+    if primary := _primary(run, candidate, known):
+        return run.effects.reject(candidate, Reason.DUPLICATE, f"cited as {primary.url}", primary.identity)
+    if doubts:
+        keeps = run.policy.file.on_owner_change == "keep" and all(d.reason is Reason.OWNER_CHANGED for d in doubts)
+        return run.effects.quarantine(candidate, doubts, freeze=not keeps)
+    if known and (known.fingerprint, known.omitted) == (candidate.page.fingerprint, candidate.page.omitted):
+        run.effects.admit(candidate, candidate.page, Reason.RETURNED if known.hold else Reason.NOT_MODIFIED)
+    return None
+
+
+def revocations_on(run: Run, candidate: Candidate, page: Page | None = None) -> set[Revocation]:
+    if not run.revocations:
+        return set()
+    # A revoked page that redirects to a page of long standing was merged into it, and does not take it along.
+    standing = run.book.before.get(page.identity if page else candidate.url)
+    addresses = [candidate.url] if standing and standing.published else [*candidate.via, candidate.url]
+    page = page or Page("", candidate.url)
+    keys = identity.own_keys(addresses, page.identity, page.content_hash)
+    return run.revocations.covering(keys | identity.group_keys(run.policy.file.tenant, page.url, page.family))
+
+
+def _follow_revocations(run: Run, candidate: Candidate, revoked: set[Revocation]) -> None:
+    page = candidate.page
+    keys = identity.own_keys([*candidate.via, candidate.url], page.identity, page.content_hash)
+    for revocation in revoked:
+        run.revocations.extend(revocation, keys)
+    if any(revocation.erased for revocation in revoked):
+        candidate.source = None  # with nothing to refer to them, its bytes go when the run ends
+    followed = [(revocation.id, key) for revocation in revoked for key in keys]
+    run.effects.reject(candidate, Reason.REVOKED, identity=page.identity, revoked_keys=followed)
+
+
+def _modified_at(candidate: Candidate, known: Page | None) -> datetime | None:
+    source = candidate.source
+    assert source
+    if candidate.document.modified_at:
+        return candidate.document.modified_at
+    if known and known.modified_at and known.content_hash == candidate.content_hash:
+        return known.modified_at  # sitemaps and headers give every page the date of the last deployment
+    try:
+        return source.listed_at or parsedate_to_datetime(source.headers.get("last-modified", "")).astimezone(UTC)
+    except (ValueError, OverflowError):
+        return None
+
+
+def _is_held_back(run: Run, candidate: Candidate, known: Page) -> bool:
+    """A rollback holds for its class's window, until the source changes again."""
+    if not (known.pinned_over and known.verified_at) or candidate.fetch.restoring_over:
+        return False
+    same = {candidate.page.raw_hash, candidate.content_hash} & set(known.pinned_over.split())
+    return bool(same) and run.policy.freshness(candidate.rule, known.verified_at, None, now()) is Freshness.FRESH
+
+
+def _take_terms(run: Run, candidate: Candidate, before: Page | None, review: Review) -> list[Finding]:
+    """Complete the candidate's page with the terms that the policy gives it. Returns the doubts not yet approved."""
+    document, page = candidate.document, candidate.page
+    verdict = admission.admit(run.policy, candidate.rule, document)
+    terms, doubts = verdict.terms, list(verdict.doubts)
+    if terms.owner is None:  # whoever approves a page with no owner answers for it
+        approver = next((review.approved.get(d.fingerprint) for d in doubts if d.reason is Reason.NO_OWNER), None)
+        terms = replace(terms, owner=approver)
+    # An owner changed in the policy file is the operator's own doing.
+    if before and before.owner and terms.owner and not page.pinned_over:
+        old, new = before.owner.casefold(), terms.owner.casefold()
+        if old != new and before.declared_owner != verdict.declared_owner:
+            doubts.append(admission.doubt(Reason.OWNER_CHANGED, f"owner: {before.owner} to {terms.owner}"))
+    candidate.admission = replace(verdict, terms=terms)
+    cohort = digest(
+        candidate.rule.prefix, document.locale, document.version, terms.access, terms.effective_from, terms.effective_to
+    )[:12]
+    anchors = [block.anchor for block in document.blocks]
+    page = replace(
+        page,
+        owner=terms.owner,
+        declared_owner=verdict.declared_owner,
+        fingerprint=digest(
+            page.content_hash, page.url, cohort, terms, verdict.declared_revision, anchors, PARSER_VERSION
+        ),
+        cohort=cohort,
+        repeatable=" ".join(sorted(repeatable(document))),
+    )
+    candidate.page = replace(page, omitted=run.book.omissions_for(page))
+    return [doubt for doubt in doubts if doubt.fingerprint not in review.approved]
+
+
+def _primary(run: Run, candidate: Candidate, known: Page | None) -> Page | None:
+    """The page that this address only repeats, if another address is the better one to cite."""
+    page = candidate.page
+    twin = run.book.twin_of(page)
+    if twin and twin.url not in (page.url, *candidate.via):
+        return None if identity.outranks(page.url, page.canonical, twin) else twin
+    if known and known.published and known.url not in (page.url, *candidate.via):
+        # One article id, two addresses, two texts: the cited address speaks for the page while it answers.
+        answered = run.tally.outcome_of(known.url) in (Outcome.ACCEPTED, Outcome.UNCHANGED, Outcome.QUARANTINED)
+        earlier = run.source(page.url)
+        return known if answered or (earlier and earlier.raw_hash == page.raw_hash) else None
+    return None

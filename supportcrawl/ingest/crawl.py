@@ -1,0 +1,182 @@
+"""A run that fetches: where it starts, which links it follows, and what it concludes about pages it did not meet."""
+
+from collections.abc import Collection, Sequence
+
+from supportcrawl.extract.links import find_links
+from supportcrawl.ingest import health
+from supportcrawl.ingest.candidate import NOT_MODIFIED, Candidate, Fetch
+from supportcrawl.ingest.frontier import Frontier, Lead
+from supportcrawl.ingest.replay import settle
+from supportcrawl.ingest.run import Run
+from supportcrawl.ingest.sitemaps import Sitemaps
+from supportcrawl.ingest.steps import process
+from supportcrawl.ingest.tally import Summary
+from supportcrawl.ledger import pages
+from supportcrawl.ledger.rows import unpack_links
+from supportcrawl.policy.addresses import normalize
+from supportcrawl.policy.robots import directives
+from supportcrawl.policy.site import Policy
+from supportcrawl.reasons import Reason
+from supportcrawl.records import Outcome
+from supportcrawl.store import Store
+
+_FEED = "feed "  # marks a feed among a page's remembered links
+_BROKEN = (Reason.NOT_FOUND, Reason.SOFT_NOT_FOUND, Reason.ACCESS_REFUSED, Reason.LOGIN_PAGE, Reason.REDIRECT_REFUSED)
+
+
+class Crawl:
+    """With `only`, it checks just those addresses, follows nothing and concludes nothing about the rest."""
+
+    def __init__(
+        self,
+        store: Store,
+        policy: Policy,
+        *,
+        dry_run: bool = False,
+        only: Sequence[str] = (),
+        withdraw_unlisted: bool = False,
+    ) -> None:
+        self.run = run = Run(store, policy, "refresh" if only else "crawl", dry_run=dry_run)
+        self._only, self._withdraw_unlisted = only, withdraw_unlisted
+        self.frontier = Frontier(run)
+        self.sitemaps = Sitemaps(run, self.frontier)
+        self.reads_sitemaps = "sitemap" in policy.file.discover and not only
+        self._follows_links = "links" in policy.file.discover
+        self._unlisted: set[str] | None = None
+        self._failed_listings: list[str] = []
+        with store.ledger.reading() as db:
+            self._known = pages.source_reasons(db, run.site)
+
+    def start(self) -> list[Lead]:
+        # The first start address shows whether a 403 is meant for one page or for the whole site.
+        urls = [self.run.policy.start[0], *self._only] if self._only else self.run.policy.start
+        return [Lead(url, follow=not self._only) for url in urls]
+
+    def validators(self, url: str) -> dict[str, str]:
+        source = self.run.source(normalize(url) or url)
+        # An unchanged shell says nothing about what its scripts will show.
+        if (
+            not source
+            or source.rendered
+            or self.run.policy.file.render == "always"
+            or not self.run.raw.has(source.raw_hash)
+        ):
+            return {}
+        if "etag" in source.headers:
+            return {"If-None-Match": source.headers["etag"]}
+        return {"If-Modified-Since": source.headers["last-modified"]} if "last-modified" in source.headers else {}
+
+    def survey(self, fetch: Fetch, lead: Lead) -> tuple[list[Lead], list[str]]:
+        """Complete a fetch with its links and its sitemap's date. Returns the new leads and feeds in it."""
+        url = normalize(fetch.url) or fetch.url
+        if lead.follow:
+            self.frontier.seen.update((url, *filter(None, map(normalize, fetch.via))))
+        elif self._unlisted is not None and url not in self.frontier.seen:
+            self._unlisted.add(url)
+        fetch.listed_at = self.frontier.in_sitemaps.get(url)
+        fetch.links = self._links_in(fetch, url) if fetch.status in (200, 203, NOT_MODIFIED) else ()
+        if not (lead.follow and self._follows_links):
+            return [], []
+        feeds = [link.removeprefix(_FEED) for link in fetch.links if link.startswith(_FEED) and self.reads_sitemaps]
+        return self._leads(fetch.links, url, lead), feeds
+
+    def answered(self, candidate: Candidate, lead: Lead) -> None:
+        """Called when the steps are done with a fetch."""
+        run = self.run
+        self.frontier.count_answer(candidate.url)
+        while run.site_answered and run.refusals:
+            run.effects.reject(*run.refusals.pop())
+        for url in (*candidate.via, candidate.url) if lead.follow and not candidate.wants_browser else ():
+            outcome, reason = run.tally.latest.get(url, (Outcome.FAILED, None))
+            if outcome is Outcome.FAILED and self._follows_links and (known := run.source(url)):
+                # What it linked to is still linked, for all we know.
+                self.frontier.put_off += self._leads(unpack_links(known.links), url, lead)
+            if self._known.get(url) == Reason.LISTING and (outcome is Outcome.FAILED or reason in _BROKEN):
+                self._failed_listings.append(url)
+
+    def leftovers(self) -> list[Lead]:
+        """What to request once the queue is empty: leads that were put off, then known pages that nothing led to."""
+        put_off, self.frontier.put_off = self.frontier.put_off, []
+        if leads := [lead for lead in put_off if self.frontier.take(lead, now=True)]:
+            return leads
+        if self._only or self._unlisted is not None:
+            return []
+        known = self._known.keys() | {page.url for page in self.run.book.pages.values() if page.published}
+        self._unlisted = known - self.frontier.seen
+        return [Lead(url, follow=False) for url in sorted(self._unlisted)]
+
+    def finish(self, stopped_by: str | None) -> Summary:
+        run = self.run
+        try:
+            self._fail_refusals()
+            if stopped_by and not run.alerts and not run.error:
+                run.alert("stopped", f"The crawl was stopped early ({stopped_by}). The next one finishes its work.")
+            if not stopped_by and not run.error:
+                self._withdraw_the_unlisted()
+                settle(run)
+                health.check_reach(run)
+            health.check_losses(run)
+            health.check_windows(run)
+            if not self._only:
+                health.check_rises(run)
+        except Exception as error:
+            run.crashed(error)
+        return run.finish()
+
+    def _links_in(self, fetch: Fetch, url: str) -> Sequence[str]:
+        body, headers, known = fetch.body, fetch.headers, self.run.source(url)
+        if fetch.status == NOT_MODIFIED:
+            if not known or known.recipe == self.run.recipe or (stored := self.run.raw.get(known.raw_hash)) is None:
+                return unpack_links(known.links) if known else ()
+            body, headers = stored, known.headers
+        found = find_links(body, url, headers.get("content-type", ""))
+        rule = self.run.policy.scope.judge(url).rule
+        if (found.nofollow or "nofollow" in directives(headers.get("x-robots-tag"))) and (
+            not rule or rule.obey_noindex
+        ):
+            return ()
+        return [*found.pages, *(_FEED + feed for feed in found.feeds)]
+
+    def _leads(self, links: Collection[str], found_on: str, lead: Lead) -> list[Lead]:
+        depth = 1 if found_on in self.frontier.in_sitemaps else lead.depth + 1
+        seen = self.frontier.seen
+        return [Lead(link, found_on, depth) for link in links if link not in seen and not link.startswith(_FEED)]
+
+    def _fail_refusals(self) -> None:
+        run = self.run
+        for candidate, reason, detail in run.refusals:
+            if run.site_answered:
+                run.effects.reject(candidate, reason, detail)
+            else:
+                run.effects.fail(candidate, Reason.SITE_REFUSED, detail or reason.meaning)
+                run.alert(
+                    "site_refused", f"Every page was refused ({detail or reason.meaning}). {Reason.SITE_REFUSED.remedy}"
+                )
+
+    def _withdraw_the_unlisted(self) -> None:
+        run = self.run
+        unlisted = sorted(
+            url
+            for url in (self._unlisted or set()) - self.frontier.seen
+            if url in run.effects.read and run.tally.latest[url][1] is not Reason.REVOKED
+        )
+        if not unlisted:
+            return None
+        if failed := [*self.sitemaps.failed, *self._failed_listings]:
+            run.warnings.append(f"{len(unlisted)} unlisted addresses are kept, because {failed[0]} could not be read.")
+        if failed or run.alerts:
+            return None
+        leaving = set(unlisted)
+        repeated = {twin.identity for url, twin in run.effects.twins.items() if url not in leaving}
+        lost = [page for page in run.book.at(unlisted) if page.identity not in repeated]
+        published = sum(page.published for page in run.book.before.values())
+        if len(lost) > health.TOLERATED_LOSS * published and not self._withdraw_unlisted:
+            return run.alert(
+                "unlisted_held",
+                f"{len(lost)} of {published} pages are no longer linked or listed, such as {lost[0].url}. They are "
+                f"still served. If that is right, run `supportcrawl crawl {run.site} --withdraw-unlisted`.",
+            )
+        run.effects.moved |= repeated | ({page.identity for page in lost} if self._withdraw_unlisted else set())
+        for url in unlisted:
+            process(run, Fetch(url, refusal=Reason.UNLISTED))
+        return None

@@ -1,0 +1,147 @@
+"""What each kind of decision does to a page: the design's table of fetches, as changes to the ledger."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+from supportcrawl.ingest.book import Book
+from supportcrawl.ingest.candidate import Candidate
+from supportcrawl.ingest.tally import Tally
+from supportcrawl.ledger.changes import Change
+from supportcrawl.ledger.rows import Page, Revision
+from supportcrawl.reasons import Reason
+from supportcrawl.records import Decision, Finding, Outcome
+
+_MAX_DETAIL_CHARS = 500
+
+
+class Effects:
+    def __init__(self, book: Book, tally: Tally, submit: Callable[[Change], None]) -> None:
+        self._book, self._tally, self._submit = book, tally, submit
+        self.moved: set[str] = set()  # pages that ended because another one took their place
+        self.twins: dict[str, Page] = {}  # for each duplicate address, the page that it repeated when it was read
+        self.read: set[str] = set()  # addresses whose bytes this run has judged
+
+    def note(self, decision: Decision) -> None:
+        """For an address that is no page."""
+        self._record(Change([decision]))
+
+    def fail(self, candidate: Candidate, reason: Reason, detail: str = "") -> None:
+        """A known page stays, and its clock does not move."""
+        known = self._book.at([candidate.url])
+        identity = known[0].identity if known else None
+        self._settle(candidate, Change(self._decisions(candidate, Outcome.FAILED, reason, detail, identity)))
+
+    def reject(
+        self,
+        candidate: Candidate,
+        reason: Reason,
+        detail: str = "",
+        identity: str | None = None,
+        revoked_keys: Iterable[tuple[int, str]] = (),
+    ) -> None:
+        """Withdraw whatever is published at this address, or at one that redirects here."""
+        ended = self._book.at([*candidate.via, candidate.url])
+        if reason is Reason.DUPLICATE and identity:
+            self.moved.update(page.identity for page in ended)
+            self.twins[candidate.url] = self._book.pages[identity]
+        identity = identity or next((page.identity for page in ended if page.url == candidate.url), None)
+        decisions = self._decisions(candidate, Outcome.REJECTED, reason, detail, identity, ended)
+        change = Change(decisions, [_withdrawn(page) for page in ended], revoked_keys=list(revoked_keys))
+        self._settle(candidate, self._with_source(change, candidate, reason, identity))
+
+    def quarantine(self, candidate: Candidate, doubts: Sequence[Finding], *, freeze: bool) -> None:
+        """The new text waits for review. If `freeze`, the old text is not served meanwhile."""
+        identity, reason = candidate.page.identity, doubts[0].reason
+        ended = self._others_at(candidate)
+        held = self._book.pages.get(identity)
+        pages = [replace(held, hold=reason if freeze else None)] if held and held.published else []
+        detail = "; ".join(dict.fromkeys(doubt.what for doubt in doubts))
+        decisions = self._decisions(candidate, Outcome.QUARANTINED, reason, detail, identity, ended)
+        decisions[-1] = replace(decisions[-1], findings=tuple(doubts))
+        change = Change(decisions, pages + [_withdrawn(page) for page in ended])
+        self._settle(candidate, self._with_source(change, candidate, reason, identity))
+
+    def admit(
+        self,
+        candidate: Candidate,
+        page: Page,
+        reason: Reason,
+        revision: Revision | None = None,
+        keys: Iterable[str] = (),
+    ) -> None:
+        """Serve `page`, with a new revision or the one it has. Pages that it takes over end in the same step."""
+        ended = self._others_at(candidate, page.identity)
+        if (twin := self._book.twin_of(page)) and twin.identity != page.identity and twin not in ended:
+            ended.append(twin)
+        self.moved.update(other.identity for other in ended)
+        same = revision is None and reason is not Reason.RETURNED
+        outcome = Outcome.UNCHANGED if same else Outcome.ACCEPTED
+        decisions = self._decisions(candidate, outcome, reason, "", page.identity, ended)
+        before = self._book.pages.get(page.identity)
+        displaced = {other.url for other in [*ended, *([before] if before and before.published else [])]}
+        for url in displaced - {candidate.url, page.url, *candidate.via}:
+            self.twins[url] = page
+            decisions.append(
+                Decision(url, Outcome.REJECTED, Reason.DUPLICATE, f"cited as {page.url}", identity=page.identity)
+            )
+        change = Change(decisions, [page, *map(_withdrawn, ended)], revision=revision, keys=set(keys))
+        change.chunks = candidate.chunks if revision else ()
+        self._settle(candidate, self._with_source(change, candidate, Reason.NOT_MODIFIED, page.identity))
+
+    def _others_at(self, candidate: Candidate, identity: str | None = None) -> list[Page]:
+        identity = identity or candidate.page.identity
+        return [page for page in self._book.at([*candidate.via, candidate.url]) if page.identity != identity]
+
+    def _with_source(self, change: Change, candidate: Candidate, reason: Reason, identity: str | None) -> Change:
+        if not candidate.fetch.restoring_over:
+            self.read.update([candidate.url] if candidate.source else [])
+            change.forget = [*candidate.via, candidate.url]
+            change.source = candidate.source and replace(candidate.source, reason=reason, identity=identity)
+        return change
+
+    def _decisions(
+        self,
+        candidate: Candidate,
+        outcome: Outcome,
+        reason: Reason,
+        detail: str,
+        identity: str | None,
+        ended: Iterable[Page] = (),
+    ) -> list[Decision]:
+        """One for each address of the redirect chain, the address reached last."""
+        fetch, chain, detail = candidate.fetch, (*candidate.via, candidate.url), detail[:_MAX_DETAIL_CHARS]
+        ended_at = {page.url for page in ended}
+        found_on = [fetch.found_on, *chain]
+        decisions = []
+        for url in [*dict.fromkeys(hop for hop in chain if hop != candidate.url), candidate.url]:
+            hop = chain.index(url)
+            made = Decision(
+                url, outcome, reason, detail, found_on[hop], chain[hop + 1 :], candidate.decided_by, identity
+            )
+            if url != candidate.url and outcome is not Outcome.FAILED:
+                why = Reason.REDIRECT_REFUSED if fetch.refusal else Reason.REDIRECTED
+                made = replace(made, outcome=Outcome.REJECTED, reason=why, detail=f"{candidate.url} ({reason})")
+            if made.outcome is Outcome.REJECTED and url in ended_at and reason is not Reason.DUPLICATE:
+                made = replace(made, outcome=Outcome.WITHDRAWN)
+            decisions.append(made)
+        return decisions
+
+    def _settle(self, candidate: Candidate, change: Change) -> None:
+        candidate.settled = True
+        if candidate.fetch.restoring_over and not change.revision:
+            self._tally.note(change.decisions)  # an old revision that cannot come back leaves the page as it is
+        else:
+            self._record(change)
+
+    def _record(self, change: Change) -> None:
+        if not change.revision:
+            change.decisions = list(filter(self._tally.is_news, change.decisions))
+        self._tally.note(filter(self._tally.is_news, change.decisions))
+        for page in change.pages:
+            self._book.put(page)
+        self._submit(change)
+
+
+def _withdrawn(page: Page) -> Page:
+    """Its owner and content hash are remembered, so that a returning page is compared with them."""
+    return replace(page, fingerprint=None, hold=None, pinned_over=None, repeatable="", omitted="")

@@ -1,0 +1,140 @@
+"""The one writer of a run. It batches changes, and publishes each revision in three steps.
+
+1. The ledger gets the revision as pending.
+2. The index gets its rows.
+3. The ledger flips it live, unless the page was changed or revoked meanwhile.
+"""
+
+import threading
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, wait
+from dataclasses import dataclass, replace
+
+from supportcrawl.errors import StorageError
+from supportcrawl.ingest.embedding import Embedding
+from supportcrawl.ingest.indexing import rows_of, texts_of
+from supportcrawl.ingest.upkeep import ensure_index
+from supportcrawl.ledger import catalogue, changes
+from supportcrawl.ledger.changes import Change
+from supportcrawl.reasons import Reason
+from supportcrawl.records import Decision, Outcome
+from supportcrawl.store import Store
+
+LEDGER_EVERY_SECONDS = 0.2  # withdrawals and confirmations wait no longer than this
+INDEX_EVERY_SECONDS = 2.0  # each commit slows searches until the next compaction
+MAX_BACKLOG_CHUNKS = 400
+MAX_WAITING_CHUNKS = 10_000
+
+
+@dataclass(frozen=True, slots=True)
+class _Waiting:
+    change: Change
+    vectors: dict[str, Future[bytes]]
+
+
+class Publisher:
+    def __init__(
+        self, store: Store, site: str, run_id: int, model: str, amend: Callable[[Iterable[Decision]], None]
+    ) -> None:
+        self._store, self._site, self._run_id, self._amend = store, site, run_id, amend
+        self.embedding = Embedding(store.ledger, model)
+        self.error: BaseException | None = None
+        self._waiting: list[_Waiting] = []
+        self._waiting_chunks = 0
+        self._published_at = time.monotonic()
+        self._lock, self._writing, self._closed = threading.Lock(), threading.Lock(), threading.Event()
+        self._thread = threading.Thread(target=self._keep_writing, name="publish", daemon=True)
+        self._thread.start()
+
+    @property
+    def behind(self) -> bool:
+        """Whether to wait before bringing more pages."""
+        return self.embedding.backlog > MAX_BACKLOG_CHUNKS or self._waiting_chunks > MAX_WAITING_CHUNKS
+
+    def submit(self, change: Change) -> None:
+        vectors = self.embedding.vectors(texts_of(change.revision, change.chunks)) if change.revision else {}
+        with self._lock:
+            self._waiting.append(_Waiting(change, vectors))
+            self._waiting_chunks += len(change.chunks)
+
+    def drain(self) -> None:
+        with self._lock:
+            pending = [future for waiting in self._waiting for future in waiting.vectors.values()]
+        wait(pending)
+        self._write(publish=True)
+
+    def close(self) -> None:
+        self.drain()
+        self._closed.set()
+        self._thread.join()
+        self.embedding.close()
+
+    def _keep_writing(self) -> None:
+        while not self._closed.wait(LEDGER_EVERY_SECONDS):
+            due = time.monotonic() - self._published_at > INDEX_EVERY_SECONDS
+            self._write(publish=due or self._waiting_chunks > MAX_WAITING_CHUNKS)
+
+    def _write(self, *, publish: bool) -> None:
+        with self._writing:
+            ready = self._take_ready(publish)
+            try:
+                entry = self._add_to_index([each for each in ready if each.change.revision]) if publish else None
+            except Exception as error:
+                # What needs no index still goes in: a withdrawal must not wait for a broken model.
+                self.error, entry = self.error or error, None
+                ready = [self._failed(each) if each.change.revision else each for each in ready]
+            try:
+                self._apply([each.change for each in ready], entry)
+            except Exception as error:
+                self.error = self.error or error
+                for each in ready:
+                    self._failed(each)
+
+    def _take_ready(self, publish: bool) -> list[_Waiting]:
+        """Changes to one page keep their order; others need not wait for its embedding."""
+        ready, later = [], []
+        blocked: set[str] = set()
+        with self._lock:
+            for each in self._waiting:
+                touched = [page.identity for page in each.change.pages] + [d.url for d in each.change.decisions]
+                embedded = not each.vectors or (publish and all(vector.done() for vector in each.vectors.values()))
+                if embedded and blocked.isdisjoint(touched):
+                    ready.append(each)
+                else:
+                    later.append(each)
+                    blocked.update(touched)
+            self._waiting, self._waiting_chunks = later, sum(len(each.change.chunks) for each in later)
+        return ready
+
+    def _add_to_index(self, ready: list[_Waiting]) -> catalogue.IndexEntry | None:
+        self.embedding.save()
+        if not ready:
+            return None
+        self._published_at = time.monotonic()
+        vectors = [vector.result() for each in ready for vector in each.vectors.values()]
+        entry = ensure_index(self._store, self.embedding.model, dimensions=len(vectors[0]) // 4)
+        if entry.model != self.embedding.model:
+            raise StorageError(f"The index changed to {entry.model} during this run. Run it again.")
+        with self._store.ledger.writing() as db:
+            changes.stage(db, self._run_id, [each.change for each in ready])
+        rows: list[dict[str, object]] = []
+        for each in ready:
+            change = each.change
+            assert change.revision
+            rows += rows_of(change.revision_id, change.revision, change.chunks, each.vectors, entry.model)
+        self._store.table(entry).add(rows)
+        return entry
+
+    def _apply(self, ready: list[Change], entry: catalogue.IndexEntry | None) -> None:
+        if ready:
+            with self._store.ledger.writing() as db:
+                if entry and catalogue.current(db) != entry:
+                    raise StorageError("The index was rebuilt during this run. Run it again.")
+                overtaken = changes.apply(db, self._site, self._run_id, ready)
+            self._amend(overtaken)
+
+    def _failed(self, waiting: _Waiting) -> _Waiting:
+        failed = [replace(d, outcome=Outcome.FAILED, reason=Reason.INTERNAL_ERROR) for d in waiting.change.decisions]
+        self._amend(failed)
+        return _Waiting(Change(failed), {})

@@ -1,0 +1,47 @@
+"""Stored bytes through today's steps, with no request."""
+
+from collections.abc import Collection
+
+from supportcrawl.ingest.candidate import NOT_MODIFIED, Fetch
+from supportcrawl.ingest.identity import address_rank
+from supportcrawl.ingest.run import Run
+from supportcrawl.ingest.steps import process
+from supportcrawl.ledger import decisions, schema
+from supportcrawl.ledger.database import batches
+from supportcrawl.ledger.rows import unpack_links
+from supportcrawl.reasons import Reason
+
+
+def reread(run: Run, urls: Collection[str]) -> None:
+    """The clocks stay where the source last put them."""
+    if urls:
+        run.drain()
+    for batch in batches(urls):
+        with run.store.ledger.reading() as db:
+            earlier = decisions.latest(db, run.site, schema.decisions.c.url.in_(batch))
+            found_on = {decision.url: decision.found_on for decision in earlier}
+        for url in batch:
+            if run.error:
+                return
+            if source := run.source(url):
+                links = unpack_links(source.links)
+                fetch = Fetch(url, NOT_MODIFIED, found_on=found_on.get(url), listed_at=source.listed_at, links=links)
+                fetch.at, fetch.stored = source.confirmed_at, True
+                run.wait_for_room()
+                process(run, fetch)
+
+
+def settle(run: Run) -> None:
+    """Correct what depended on the order of the pages: which duplicate is cited, and which blocks are repeats."""
+    if run.dry_run:
+        return
+    reread(run, sorted((url for url in run.effects.twins if _lost_its_twin(run, url)), key=address_rank))
+    reread(run, [page.url for page in run.book.wrongly_omitting()])
+
+
+def _lost_its_twin(run: Run, url: str) -> bool:
+    twin = run.effects.twins[url]
+    current = run.book.pages[twin.identity]
+    still_twins = current.served and current.content_hash == twin.content_hash
+    # An address that this run has not read may hold newer text than its stored bytes.
+    return not still_twins and url in run.effects.read and run.tally.latest[url][1] is Reason.DUPLICATE

@@ -1,0 +1,156 @@
+"""One run on one site: its lease, its view of the ledger, its writer and its summary."""
+
+import logging
+import time
+from collections import Counter
+from contextlib import ExitStack
+from functools import lru_cache
+
+from supportcrawl.errors import SupportcrawlError
+from supportcrawl.extract import PARSER_VERSION
+from supportcrawl.ingest import retention, upkeep
+from supportcrawl.ingest.book import Book
+from supportcrawl.ingest.candidate import Candidate
+from supportcrawl.ingest.effects import Effects
+from supportcrawl.ingest.publisher import Publisher
+from supportcrawl.ingest.tally import Summary, Tally
+from supportcrawl.ledger import changes, pages, runs
+from supportcrawl.ledger.changes import Change
+from supportcrawl.ledger.rows import Source
+from supportcrawl.ledger.rulings import Revocations, reviews_of
+from supportcrawl.policy.screen import SCREEN_VERSION
+from supportcrawl.policy.site import Policy
+from supportcrawl.reasons import Reason
+from supportcrawl.records import Alert, digest
+from supportcrawl.store import Store, model_for
+
+logger = logging.getLogger(__name__)
+
+
+class Run:
+    def __init__(self, store: Store, policy: Policy, kind: str, *, dry_run: bool = False) -> None:
+        self.store, self.policy, self.site, self.dry_run = store, policy, policy.site, dry_run
+        self.raw = store.raw(self.site)
+        self.recipe = digest(PARSER_VERSION, SCREEN_VERSION, policy.version)
+        self.model = model_for(store.index_entry())
+        self.tally = Tally(keep_decisions=dry_run)
+        self.alerts: list[Alert] = []
+        self.warnings: list[str] = []
+        self.site_answered = False
+        self.refusals: list[tuple[Candidate, Reason, str]] = []  # they count only if the site answers at all
+        self.articles_read = 0
+        self.selector_misses: Counter[str] = Counter()
+        self.source = lru_cache(256)(self._stored_source)
+        self.id: int | None = None
+        self._publisher: Publisher | None = None
+        with ExitStack() as opening:
+            if not dry_run:
+                opening.enter_context(store.holding(self.site))
+                self._begin(kind)
+            with store.ledger.reading() as db:
+                self.book = Book(pages.of_site(db, self.site))
+                self.revocations, self.reviews = Revocations(db, self.site), reviews_of(db, self.site)
+            if self.id is not None:
+                self._publisher = Publisher(store, self.site, self.id, self.model, self.tally.note)
+            self._lease = opening.pop_all()
+        self.effects = Effects(self.book, self.tally, self._submit)
+
+    @property
+    def behind(self) -> bool:
+        return bool(self._publisher and self._publisher.behind)
+
+    @property
+    def embedded(self) -> int:
+        return self._publisher.embedding.embedded if self._publisher else 0
+
+    @property
+    def backlog(self) -> int:
+        return self._publisher.embedding.backlog if self._publisher else 0
+
+    @property
+    def error(self) -> BaseException | None:
+        return self._publisher.error if self._publisher else None
+
+    def alert(self, code: str, message: str) -> None:
+        """Each kind of alert is raised once."""
+        if all(alert.code != code for alert in self.alerts):
+            self.alerts.append(Alert(code, message))
+
+    def crashed(self, error: BaseException) -> None:
+        if isinstance(error, SupportcrawlError):
+            self.alert("error", str(error))
+        else:
+            logger.error("Unexpected error in %s", self.site, exc_info=error)
+            self.alert("error", f"Unexpected {type(error).__name__}: {error}")
+
+    def wait_for_room(self) -> None:
+        while self.behind:
+            time.sleep(0.02)
+
+    def drain(self) -> None:
+        if self._publisher:
+            self._publisher.drain()
+        self.source.cache_clear()
+
+    def finish(self) -> Summary:
+        """Write what is still waiting, record the run and free the site."""
+        for selector, misses in self.selector_misses.items():
+            if misses == self.articles_read or selector == self.policy.selectors.content:
+                self.warnings.append(
+                    f"The selector {selector} matched nothing in {misses} of {self.articles_read} articles."
+                )
+        with self._lease:
+            if self._publisher:
+                self._publisher.close()
+                if self._publisher.error:
+                    self.crashed(self._publisher.error)
+                self._close_books()
+        decisions = [decision for _, decision in sorted(self.tally.decisions.items())]
+        return Summary(
+            self.site,
+            self.id,
+            self.tally.counts(),
+            self.tally.examples,
+            self.embedded,
+            self.alerts,
+            self.warnings,
+            decisions,
+        )
+
+    def _begin(self, kind: str) -> None:
+        policy = self.policy
+        with self.store.ledger.writing() as db:
+            changes.abandon_pending(db, self.site)
+            self.id, killed = runs.begin(
+                db,
+                self.site,
+                kind,
+                policy=policy.version,
+                policy_text=policy.text,
+                parser=PARSER_VERSION,
+                model=self.model,
+            )
+        self.warnings += [f"Run {run_id} ended without finishing. This run takes over its work." for run_id in killed]
+        if mended := upkeep.mend(self.store):
+            self.warnings.append(mended)
+
+    def _close_books(self) -> None:
+        assert self.id is not None
+        try:
+            upkeep.tidy(self.store)
+            retention.apply(self.store, self.policy)
+        except SupportcrawlError as error:
+            self.crashed(error)
+        try:
+            with self.store.ledger.writing() as db:
+                runs.finish(db, self.id, self.tally.counts(), self.embedded, self.alerts)
+        except SupportcrawlError as error:
+            self.crashed(error)
+
+    def _submit(self, change: Change) -> None:
+        if self._publisher:
+            self._publisher.submit(change)
+
+    def _stored_source(self, url: str) -> Source | None:
+        with self.store.ledger.reading() as db:
+            return pages.source(db, self.site, url)
