@@ -1,0 +1,1 @@
+"""A question to cited passages, or an honest refusal."""

@@ -1,0 +1,3 @@
+from supportcrawl.cli import main
+
+main()

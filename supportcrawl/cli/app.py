@@ -1,0 +1,13 @@
+import typer
+
+from supportcrawl.cli import asking, crawling, explaining, onboarding, proving, ruling, undoing
+
+app = typer.Typer(
+    help="Turn help centres into the knowledge base of a support bot.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for group in (onboarding, crawling, asking, explaining, ruling, undoing, proving):
+    app.add_typer(group.commands)

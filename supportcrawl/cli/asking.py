@@ -1,0 +1,76 @@
+"""Commands that read the knowledge base."""
+
+import sys
+from itertools import groupby
+from textwrap import indent
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from supportcrawl.cli.options import Json
+from supportcrawl.cli.output import emit, say
+from supportcrawl.errors import UsageError
+from supportcrawl.records import PUBLIC
+
+if TYPE_CHECKING:
+    from supportcrawl.retrieval.answers import Answer
+
+commands = typer.Typer()
+
+
+@commands.command()
+def ask(
+    question: Annotated[str, typer.Argument(help="The question, or - to read one question a line.")],
+    tenant: Annotated[str | None, typer.Option(help="Default: `default`, or the only tenant.")] = None,
+    access: Annotated[list[str] | None, typer.Option(metavar="LABEL", help="A label that the asker holds.")] = None,
+    attr: Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help="An attribute of the asker.")] = None,
+    as_of: Annotated[str | None, typer.Option(metavar="DATE", help="Use the rules in effect on this day.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Find the passages that answer a question, with their citations."""
+    from supportcrawl import KnowledgeBase
+
+    attributes, knowledge = dict(map(_attribute, attr or ())), KnowledgeBase()
+    lines = (line.decode("utf-8-sig", errors="replace") for line in sys.stdin.buffer)
+    for asked in filter(str.strip, lines) if question == "-" else [question]:
+        answer = knowledge.search(asked, tenant=tenant, access=access or (), attributes=attributes, as_of=as_of)
+        (emit if as_json else _tell)(answer)
+        sys.stdout.flush()
+
+
+@commands.command()
+def export(site: Annotated[str | None, typer.Option(help="Only this site.")] = None, as_json: Json = False) -> None:
+    """Print every chunk that some asker could be served now."""
+    from supportcrawl import KnowledgeBase
+
+    for url, chunks in groupby(KnowledgeBase().export(site), lambda servable: servable.passage.url):
+        if not as_json:
+            say(url, bold=True)
+        for each in chunks:
+            access = ",".join(sorted(each.standing.access - {PUBLIC})) or PUBLIC
+            if as_json:
+                attributes = dict(each.standing.attributes)
+                emit(each.passage, site=each.site, tenant=each.standing.tenant, access=access, attributes=attributes)
+            else:
+                say(f"  {each.passage.heading} ({each.standing.tenant}, {access})", fg="cyan")
+                say(indent(each.passage.text, "    ") + "\n")
+
+
+def _attribute(pair: str) -> tuple[str, str]:
+    key, equals, value = pair.partition("=")
+    if not (key.strip() and equals):
+        raise UsageError(f"--attr takes KEY=VALUE, like building=north, not {pair!r}")
+    return key, value
+
+
+def _tell(answer: "Answer") -> None:
+    for number, passage in enumerate(answer.passages, 1):
+        say(f"[{number}] {passage.heading}", bold=True)
+        say(f"    {passage.link}", fg="cyan")
+        say(indent(passage.text, "    "))
+        say(f"    {passage.provenance}\n", dim=True)
+    if answer.explanation:
+        say(answer.explanation, fg="yellow")
+    for referral in answer.review:
+        say(f"    {referral.url} ({referral.reason})")
+    say(f"{answer.status}, query {answer.query_id}", dim=True)

@@ -1,0 +1,5 @@
+"""Commands that explain pages, answers and runs."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands that add and check a site."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,9 @@
+"""Arguments and options that several commands take."""
+
+from typing import Annotated
+
+import typer
+
+Json = Annotated[bool, typer.Option("--json", help="Print only JSON, one object a line.")]
+Site = Annotated[str, typer.Argument(help="The name of a policy file, without .yaml.", show_default=False)]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change, and store nothing.")]

@@ -1,0 +1,62 @@
+"""Printing for programs and for people. Text from pages cannot drive the terminal."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import fields, is_dataclass
+from datetime import date, datetime
+from typing import Any
+
+import typer
+
+from supportcrawl.errors import SupportcrawlError
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def emit(value: object, **further: object) -> None:
+    """One line of JSON, from a mapping or a dataclass."""
+    sys.stdout.write(json.dumps({**_plain(value), **further}, default=_plain) + "\n")
+
+
+def say(text: str = "", *, err: bool = False, **style: Any) -> None:
+    """`style` is that of `typer.secho`, and shows only on a terminal."""
+    typer.secho(_CONTROLS.sub("\ufffd", text), err=err, **style)
+
+
+def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Aligned columns. The last is not padded, so put the longest there."""
+    lines = [["" if cell is None else " ".join(_readable(cell).split()) for cell in row] for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for number, line in enumerate(lines):
+        say("  ".join(map(str.ljust, line, [*widths[:-1], 0])).rstrip(), bold=number == 0 or None)
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """A failure that the user can act on ends the process with its message and status, and no traceback."""
+    try:
+        yield
+    except SupportcrawlError as error:
+        say(f"Error: {error}", err=True, fg="red")
+        sys.exit(error.exit_status)
+
+
+def _readable(cell: object) -> str:
+    return f"{cell:%Y-%m-%d %H:%M} UTC" if isinstance(cell, datetime) else str(cell)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return dict(value)
+    if is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in fields(value)}
+    if isinstance(value, datetime):
+        return value.isoformat(timespec="milliseconds")
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, set | frozenset):
+        return sorted(value)
+    raise TypeError(f"{type(value).__name__} has no JSON form")

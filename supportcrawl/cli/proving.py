@@ -1,0 +1,5 @@
+"""Commands that measure answers against gold sets."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands that review, revoke and erase pages."""
+
+import typer
+
+commands = typer.Typer()

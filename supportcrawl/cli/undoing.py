@@ -1,0 +1,5 @@
+"""Commands that replay, roll back, rebuild and repair."""
+
+import typer
+
+commands = typer.Typer()

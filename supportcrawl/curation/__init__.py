@@ -1,0 +1,1 @@
+"""Review, revoke, replay, roll back, erase, explain and report."""

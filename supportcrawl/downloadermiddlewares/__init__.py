@@ -1,0 +1,1 @@
+"""Scrapy middlewares that every request passes, each redirect hop and retry included."""

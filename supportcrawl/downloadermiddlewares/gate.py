@@ -1,0 +1,19 @@
+from scrapy import Request
+
+from supportcrawl.component import Component, Dropped, Refused, purpose_of
+from supportcrawl.policy.scope import Purpose
+from supportcrawl.reasons import Reason
+
+
+class GateMiddleware(Component):
+    """Judges every request before it is sent. No flag exempts one, and each redirect hop comes through again."""
+
+    def process_request(self, request: Request) -> None:
+        purpose = purpose_of(request)
+        request.meta.get("hops", []).append(request)  # an error outside the queue does not say which hop it ended
+        if refusal := self.spider.policy.scope.judge(request.url, purpose).refusal:
+            raise Refused(refusal)
+        if request.meta.get("proxy") or b"Host" in request.headers:
+            raise Refused(Reason.OTHER_ORIGIN, "a proxy or a Host header would send it elsewhere")
+        if purpose is Purpose.PAGE and (budget := self.spider.job.frontier.trapped_at(request.url)):
+            raise Dropped(Reason.OVER_BUDGET, budget)

@@ -1,0 +1,1 @@
+"""Look at a new site, write its policy, and check policies."""

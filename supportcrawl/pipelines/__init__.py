@@ -1,0 +1,51 @@
+"""The way of a page. Each pipeline is one step of `supportcrawl.ingest.steps`."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+from itemadapter import ItemAdapter
+from scrapy.exceptions import DropItem
+
+from supportcrawl.component import Component
+from supportcrawl.ingest import admitting, steps
+from supportcrawl.ingest.candidate import Candidate
+from supportcrawl.ingest.run import Run
+
+
+class StepPipeline(Component):
+    step: ClassVar[Callable[[Run, Candidate], None]]
+
+    def process_item(self, item: Any) -> Any:
+        candidate = ItemAdapter(item).get("candidate")
+        if candidate is None:  # a subclass's own item, meant for its own pipeline or feed
+            return item
+        type(self).step(self.spider.job.run, candidate)
+        if candidate.settled:
+            self.spider.settled(item)
+            if not isinstance(self, IndexPipeline):
+                raise DropItem(candidate.url, log_level="DEBUG")
+        return item
+
+
+class CanonicalizePipeline(StepPipeline):
+    step = steps.canonicalize
+
+
+class StoreRawPipeline(StepPipeline):
+    step = steps.store_raw
+
+
+class ExtractPipeline(StepPipeline):
+    step = steps.extract
+
+
+class AdmitPipeline(StepPipeline):
+    step = admitting.admit
+
+
+class ChunkPipeline(StepPipeline):
+    step = steps.chunk
+
+
+class IndexPipeline(StepPipeline):
+    step = steps.index

@@ -1,0 +1,1 @@
+"""Scrapy middleware for what a spider finds."""

@@ -1,0 +1,29 @@
+from scrapy import Request, Spider
+from scrapy.settings import BaseSettings
+from scrapy.spiderloader import SpiderLoader
+
+from supportcrawl.errors import UsageError
+from supportcrawl.locations import policies_folder
+from supportcrawl.policy.loading import PolicyFolder
+from supportcrawl.spiders.site import SiteSpider
+
+
+class PolicySpiderLoader(SpiderLoader):
+    """Makes one spider for each policy file, from the site's own subclass if it has one."""
+
+    def __init__(self, settings: BaseSettings) -> None:
+        super().__init__(settings)
+        self.policies = PolicyFolder(policies_folder())
+
+    def load(self, spider_name: str) -> type[Spider]:
+        policy = self.policies.get(spider_name)
+        base = super().load(spider_name) if spider_name in super().list() else SiteSpider
+        if not issubclass(base, SiteSpider):
+            raise UsageError(f"{base.__name__} must be a subclass of supportcrawl.spiders.site.SiteSpider")
+        return type(base.__name__, (base,), {"name": spider_name, "policy": policy})
+
+    def find_by_request(self, request: Request) -> list[str]:
+        return [site for site, policy in self.policies.all().items() if policy.scope.judge(request.url).rule]
+
+    def list(self) -> list[str]:
+        return [*self.policies.all()]

@@ -1,0 +1,76 @@
+"""A user's folder of policies and data, driven in this process or through the real commands."""
+
+import json
+import subprocess
+import sys
+
+import yaml
+from scrapy.crawler import AsyncCrawlerRunner
+from scrapy.settings import Settings
+
+from supportcrawl import KnowledgeBase
+from supportcrawl.ledger import decisions
+from supportcrawl.policy.loading import PolicyFolder
+from supportcrawl.store import Store
+
+
+def rule(site, path="/help/", **keys):
+    return {"prefix": site.origin + path, "owner": "support"} | keys
+
+
+class Project:
+    def __init__(self, folder):
+        self.folder, self.policies, self.data = folder, folder / "policies", folder / "data"
+        self.policies.mkdir()
+
+    def write_policy(self, name="harbor", **keys):
+        (self.policies / f"{name}.yaml").write_text(yaml.safe_dump(keys))
+        return PolicyFolder(self.policies).get(name)
+
+    async def crawl(self, name="harbor", *, base=None, settings=None, **arguments):
+        """A real crawl in this process, which is much quicker than a command. `base` is a spider subclass."""
+        values = Settings()
+        values.setmodule("supportcrawl.settings", priority="project")
+        values.setdict(settings or {}, priority="cmdline")
+        runner = AsyncCrawlerRunner(values)
+        spider = runner.spider_loader.load(name)
+        crawler = runner.create_crawler(type("Site", (base, spider), {}) if base else spider)
+        await runner.crawl(crawler, **arguments)
+        if crawler.spider.start_error:
+            raise crawler.spider.start_error
+        return crawler.spider.summary
+
+    def run(self, *arguments, program="supportcrawl", stdin="", **options):
+        command = [sys.executable, "-m", program, *map(str, arguments)]
+        return subprocess.run(
+            command, cwd=self.folder, input=stdin, capture_output=True, text=True, timeout=600, **options
+        )
+
+    def json(self, *arguments, status=0, **options):
+        done = self.run(*arguments, "--json", **options)
+        assert done.returncode == status, done.stderr
+        return [json.loads(line) for line in done.stdout.splitlines()]
+
+    def ask(self, question, **asker):
+        return KnowledgeBase().search(question, **asker)
+
+    def passages(self):
+        return [servable.passage for servable in KnowledgeBase().export()]
+
+    def served(self):
+        """The served text of each page, by URL."""
+        texts = {}
+        for passage in self.passages():
+            texts[passage.url] = f"{texts.get(passage.url, '')}\n{passage.text}".strip()
+        return texts
+
+    def decisions(self, name="harbor"):
+        with Store(self.data).ledger.reading() as db:
+            return {decision.url: decision for decision in decisions.latest(db, name)}
+
+    def verdict(self, url):
+        decision = self.decisions()[url]
+        return decision.outcome, decision.reason
+
+    def stored_bytes(self):
+        return b"".join(path.read_bytes() for path in self.data.rglob("*") if path.is_file())
