@@ -1,0 +1,38 @@
+"""A saved page, read as a crawl would read it."""
+
+from pathlib import Path
+
+from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+
+from supportcrawl.errors import SupportcrawlError, UsageError
+from supportcrawl.extract.document import MAX_BODY_BYTES, read
+from supportcrawl.extract.links import web_address
+from supportcrawl.records import Document, Selectors, UnreadableError
+
+# A file has no Content-Type, so its name stands in for one.
+_MEDIA_TYPES = {
+    **dict.fromkeys((".html", ".htm", ".xhtml"), "text/html"),
+    **dict.fromkeys((".md", ".markdown", ".mdx"), "text/markdown"),
+    ".pdf": "application/pdf",
+}
+
+
+def read_saved(path: Path, url: str | None, selectors: Selectors) -> Document:
+    if url is not None and not web_address(url, url):
+        raise UsageError(f"--url must be a whole address, like https://help.example.com/article, not {url!r}")
+    for css in filter(None, (selectors.content, *selectors.drop)):
+        try:
+            LexborHTMLParser("").css(css)
+        except SelectolaxError:
+            raise UsageError(f"{css!r} is not a CSS selector") from None
+    try:
+        with path.open("rb") as file:
+            body = file.read(MAX_BODY_BYTES + 1)
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}") from None
+    if body.startswith(b"\x1f\x8b"):
+        raise SupportcrawlError(f"{path}: unsupported_type: the file is compressed with gzip; unpack it first")
+    try:
+        return read(body, url, _MEDIA_TYPES.get(path.suffix.lower(), ""), selectors)
+    except UnreadableError as error:
+        raise SupportcrawlError(f"{path}: {error.reason}: {error}") from None
