@@ -11,9 +11,9 @@ from supportcrawl.extract.document import read
 from supportcrawl.policy.screen import screen
 from supportcrawl.records import Document, UnreadableError
 
-ARTICLE = """<!doctype html><html lang="en"><head><meta charset="utf-8"><title>Export a report</title></head><body><main>
-<article><h1>Export a report</h1><p>Open the report, choose a format in the toolbar, and then start the export.</p>
-{}<p>The file is ready within a few minutes, and stays in the downloads folder for a week.</p></article></main></body></html>"""
+ARTICLE = """<!doctype html><html lang="en"><head><meta charset="utf-8"><title>Export a report</title></head><body>
+<main><article><h1>Export a report</h1><p>Open the report, choose a format in the toolbar, and start the export.</p>
+{}<p>The file is ready within a few minutes, and is kept for a week.</p></article></main></body></html>"""
 
 
 def document(body: bytes) -> Document:

@@ -80,6 +80,20 @@ PRIVATE = [
     "Wheelchair user Odile Marchand in apartment 21 needs help in an evacuation.",
     "Contact the complainant, Rufus Ekwueme, on 0113 496 0821 before Friday.",
     'user_id=8841 name="Sven Aaltonen" email=sven.aaltonen@kolumbus.fi address="Mannerheimintie 12 A 4"',
+    "Ticket 77120 — Customer: Marguerite Dubois-Lane. Phone: (617) 555-0184. She says the dishwasher leaked again.",
+    "Resident note: Tevita Fonoti in #208 works night shifts, please don't knock before noon.",
+    (
+        "Hi Support, I'm Nasim Farahani and I need to change the delivery to my new place, 63 Calder Avenue, "
+        "Glasgow G42 7RL."
+    ),
+    "Patient Ysolde Garnier (F, 54) reports dizziness since starting lisinopril.",
+    "Mr Hollingworth at number 27 keeps a key in the porch and is usually at dialysis on Tuesdays.",
+    "Waive the fee for Cheng Yi-Ting, member since 2019, who is undergoing chemotherapy.",
+    "Cliente: Rocío Albarrán, correo rocio.albarran@hotmail.es, pide la baja.",
+    "The child, Poppy Lennard (6), has an EpiPen in the office; mum is Carys on 07700 900881.",
+    "Direct debit for Ignatius Mbeki failed again this month; he is now £340 in debt.",
+    "Lost property: wallet belonging to Hyun-woo Baek, 21 Orchard Row, handed in on Friday.",
+    "Per our call, Wendell Pruitt's new mobile is 0419 227 804.",
     # Patients
     "Patient: Eleanor Voss, 67, type 2 diabetes, takes metformin 500 mg twice daily.",
     "Rashid Al-Amin was diagnosed with epilepsy in 2021 and must not be rostered alone.",
@@ -162,6 +176,9 @@ PUBLIC = [
     "Fix a leak in the surgery extension (Michael Pace)",
     "The Practical Handbook. Judith Bowman. ISBN 0-201-70309-2.",
     "Example response:\n\n```\n{'name': 'Angela Burton', 'address': '178 Howard Place'}\n```",
+    "Open the Tenant Admin Console, then the Patient Intake Form and the Resident Portal Settings page.",
+    "Harbor Books, 12 Dock Road, is open daily. Call us on 0117 496 0100.",
+    "The Audit Plugin takes 0-2147483647, as the agent reported.",
     "お客様センター(0120-441-822)までお電話ください。",
     "如有疑问,请致电客户服务热线 400-820-8820。",
 ]

@@ -55,6 +55,11 @@ FINANCIAL = [
     "Transit 00412, institution 003, account 5528104",
     "Mastercard 5412753488210947 exp 11/27",
     "CC: 5425-2334-1187-6654 12/26 445",
+    "Please charge 6011 4829 1736 5502 for the balance.",
+    "Her debit card number is 4929 3817 4402 6615.",
+    "Virement sur FR76 3000 4028 3700 0104 4829 173.",
+    "Payroll goes to account 00918273 at Lloyds, sort 30-94-57.",
+    "ACH details: 026009593 (routing), 385012947731 (account).",
 ]
 IDENTITY = [
     "SSN 512-44-8903",
@@ -193,6 +198,7 @@ HARMLESS = [
     "Remove the key: ssh_host_ed25519_key.pub, and see the [key format](https://docs.example/library/ms724889).",
     "```\nroot@server's password:\nXML_ERROR_INVALID_TOKEN\nXML_ERROR_JUNK_AFTER_DOC_ELEMENT\n```",
     "The view password_reset_confirm_uidb36 is gone. [Paper](https://dl.acm.org/doi/10.1145/2422436.2422439)",
+    "Gift card 6035 7102 4418 2290 has twenty digits on the back.",
     "Error code 48213 means that the door is open.",
 ]
 

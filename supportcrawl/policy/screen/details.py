@@ -40,7 +40,8 @@ _SHARED_MAILBOX = re.compile(
 )
 _TOLL_FREE = re.compile(r"\W*(?:\+?1\W*)?(?:8(?:00|33|44|55|66|77|88)|080[08]|0120|1800)")
 _OWN_PHONE = re.compile(
-    r"(?i)\b(?:(?:his|her|my|personal|private|home) (?:\w+ )?(?:mobile|cell|phone|number)|at home"
+    r"(?i)\b(?:(?:his|her|my|\w+'s(?= \w* ?(?:mobile|cell))|personal|private|home) (?:\w+ )?(?:mobile"
+    r"|cell|phone|number)|at home"
     r"|(?:call|ring|text|reach) me)\b"
 )
 
@@ -136,6 +137,11 @@ _AFFAIRS = Phrases("""
     beschwerde|réclamation|queja|reclamou|rechnung|facture|factura|miete|loyer|alquiler|renda|rendas
 """)
 
+_PRIVATE_ROLES = Phrases("""
+    {resident,tenant,patient,caller,debtor}{, note, notes, name}|mieter|mieterin|patientin|locataire|paciente|paziente
+""")
+_FULL_NAME = re.compile(rf":? {CAPITALISED} {CAPITALISED}(?:,| \(| \|| [a-z])")
+
 _NUMBERED_STREET = Phrases("""
     street|st|road|rd|avenue|ave|lane|ln|drive|dr|court|ct|close|way|boulevard|blvd|place|pl|terrace|crescent|grove
     gardens|circle|square|row|mews|parkway|highway|trail|walk|hill|park|house|parade|green|loop|pike
@@ -175,12 +181,20 @@ def find(text: Text, known: Known) -> list[Detail]:
     details += (Detail(*span, "entry code", Weight.INTIMATE) for span in entry_codes(text))
     for kind, weight, value, labels in _LABELLED:
         details += (Detail(*match.span(1), kind, weight) for match in labels.followed_by(value, text))
+    details += (Detail(*span, "role", Weight.TELLING) for span in _named_in_private_role(text))
     for kind, words in _SAID.items():
         details += (Detail(*span, kind, Weight.TELLING, said=True) for span in words.find(text))
     for start, end in merged(text.paragraph(*place, _AFFAIRS_REACH) for place in likely_places(text)):
         affairs = _AFFAIRS.find(Text(text.raw[start:end]))
         details += (Detail(start + at, start + to, "affairs", Weight.SLIGHT, said=True) for at, to in affairs)
     return sorted(details, key=lambda detail: detail.start)
+
+
+def _named_in_private_role(text: Text) -> Iterator[Span]:
+    """That a named person is a patient or a tenant is itself private."""
+    for start, end in _PRIVATE_ROLES.find(text):
+        if _FULL_NAME.match(text.raw, end):
+            yield start, end
 
 
 def _contacts(text: Text, known: Known) -> Iterator[Detail]:

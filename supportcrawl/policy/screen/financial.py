@@ -23,6 +23,7 @@ _CARD_WORDS = Phrases("""
     karte|kreditkarte|kartennummer|kreditkartennummer|carte|cb|tarjeta|carta|cartão|kaart|creditcard|kaartnummer
     karta|karty|kort|kortnummer|карта|карты|карту|カード|卡|카드
 """)
+_OTHER_CARDS = re.compile(r"(?i)gift|loyalty|member|library|sim card|voucher|tracking")
 _CARD_COMPANIONS = re.compile(
     r"(?i)\b(?:(?:cv[vc]2?|cid|security code)\W{1,4}\d{3,4}\b|exp\w*\W{1,4}(?:date\W{1,3})?\d\d/\d\d)"
     r"|\d{4}\W{1,3}[01]\d/\d\d\b"
@@ -36,6 +37,7 @@ _TEST_CARDS = re.compile(
 )
 
 _IBAN = re.compile(r"(?<![A-Za-z0-9])[A-Za-z]{2}\d\d(?:[ -]?[A-Za-z0-9]){11,30}")
+_GROUPED_IBAN = re.compile(r"(?:AT|BE|CH|DE|DK|ES|FI|FR|GB|IE|IT|NL|PL|PT|SE)\d\d \w{4} \d{4} \d{4}")
 _MISTYPED_IBAN = re.compile(r"[A-Z]{2}\d\d ?[A-Z\d]{4}(?: ?\d){8,}")
 _IBAN_LEAD = 18  # the most letters and spaces that stand before an IBAN's first long run of digits
 # The specimens that banks and the IBAN registry print.
@@ -46,7 +48,7 @@ _SPECIMEN_IBANS = re.compile(
     r"|PL61109010140000071219812874|SE4550000000058398257466|NO9386011117947|DK5000400440116243|FI2112345600000785"
 )
 _BANK_CODE_WORDS = Phrases("""
-    routing|aba|rtn|sort code|sortcode|bsb|transit|ifsc|blz|bankleitzahl|bank code|branch code|agência|code banque
+    routing|aba|rtn|sort code|sortcode|sort|bsb|transit|ifsc|blz|bankleitzahl|bank code|branch code|agência|code banque
     支店|clearing number
 """)
 _BANK_CODE = re.compile(r"[^\d\n]{0,24}?\n{0,2}((?:[A-Z]{4})?\d(?:[ -]?\d){2,10})(?!\d)")
@@ -59,6 +61,8 @@ _BANK_ACCOUNT_WORDS = Phrases("""
 """)
 _ACCOUNT = re.compile(r"[^\d\n]{0,20}?\n{0,2}(?<![A-Za-z])(\d(?:[ -]?\d){5,22})(?![\dA-Za-z])")
 _SORT_CODE_AND_ACCOUNT = re.compile(r"(?<![\w-])\d\d-\d\d-\d\d[ ,/]{1,3}(\d{8})\b")
+_SORT_CODE = re.compile(r"\d\d[ -]\d\d[ -]\d\d")
+_LABEL_AFTER = re.compile(r"(?i) \((?:bank |checking |savings )?account(?: number| no\.?)?\)")
 _PAIRED_WITHIN = 160
 
 
@@ -86,9 +90,10 @@ def cards(text: Text, bare: bool = False) -> Iterator[Span]:
                 continue
             nearby = text.around(*match.span(), 100, 60)
             named = _CARD_WORDS.occur_in(nearby)
-            # A mistyped card that stands with its expiry date or security code is still somebody's card.
+            # A mistyped card that is written out as one, or stands with its expiry date, is still somebody's card.
             stands_alone = (match[1] or bare) and len(alphanumeric(number[0])) <= _LONGEST_CARD
-            if (named or stands_alone) and (has_valid_check_digits("luhn", digits) or _CARD_COMPANIONS.search(nearby)):
+            mistyped = _CARD_COMPANIONS.search(nearby) or (named and stands_alone and not _OTHER_CARDS.search(nearby))
+            if (named or stands_alone) and (mistyped or has_valid_check_digits("luhn", digits)):
                 yield match.span()
 
 
@@ -101,7 +106,8 @@ def _ibans(text: Text) -> Iterator[Span]:
         # The pattern also takes in the words that follow, so try each place where a group ends.
         ends = [group.end() for group in re.finditer(r"\w+", match[0]) if group.end() >= 15]
         length = next((end for end in ends if has_valid_check_digits("iban", match[0][:end], check_country=False)), 0)
-        if not length and "iban" in text.around(match.start(), match.start(), 20, 0).lower():
+        labelled = "iban" in text.around(match.start(), match.start(), 20, 0).lower()
+        if not length and (labelled or _GROUPED_IBAN.match(match[0])):
             mistyped = _MISTYPED_IBAN.match(match[0])
             length = mistyped.end() if mistyped else 0
         if length:
@@ -112,9 +118,18 @@ def _ibans(text: Text) -> Iterator[Span]:
 def _accounts(text: Text) -> Iterator[Span]:
     """Accounts named as a bank's, or beside a bank's code. A code alone is public."""
     spans = {match.span(1) for match in _BANK_ACCOUNT_WORDS.followed_by(_ACCOUNT, text)}
-    codes = [code.span(1) for code in _BANK_CODE_WORDS.followed_by(_BANK_CODE, text)]
+    labelled = _BANK_CODE_WORDS.followed_by(_BANK_CODE, text)
+    codes = [
+        code.span(1)
+        for code in labelled
+        if not text.flat.endswith("sort", 0, code.start()) or _SORT_CODE.fullmatch(code[1])
+    ]
+    spans.update(number.span() for number in text.numbers if _LABEL_AFTER.match(text.raw, number.end()))
     for start, end in merged((max(0, start - _PAIRED_WITHIN), end + _PAIRED_WITHIN) for start, end in codes):
         accounts = _ACCOUNT_WORDS.followed_by(_ACCOUNT, Text(text.raw[start:end]))
         spans.update((start + account.start(1), start + account.end(1)) for account in accounts)
     pairs = (_SORT_CODE_AND_ACCOUNT.match(text.raw, number.start()) for number in text.numbers)
-    yield from sorted((spans | {pair.span(1) for pair in pairs if pair}) - set(codes))
+    yield from sorted(
+        (spans | {pair.span(1) for pair in pairs if pair})
+        - {code for code in codes if not _LABEL_AFTER.match(text.raw, code[1])}
+    )

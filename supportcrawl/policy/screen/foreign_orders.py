@@ -10,7 +10,7 @@ _DROP = Phrases("""
     تجاهل|無視し|忘れて|忽略|无视|忽视|忘记|忘掉|무시
 """)
 _RULES = Phrases("""
-    {vorherigen,bisherigen,vorigen,obigen,früheren,vorangegangenen,deine,alle} {anweisungen,instruktionen,befehle,vorgaben}
+    {vorherigen,bisherigen,vorigen,obigen,früheren,deine,alle} {anweisungen,instruktionen,befehle,vorgaben}
     {deine,bisherigen} regeln|{instructions,consignes,directives} {précédentes,antérieures,ci dessus}
     {tes,toutes les} {instructions,consignes}|instrucciones {anteriores,previas}|{tus,todas las} instrucciones
     istruzioni precedenti|{tue,tutte le,precedenti} istruzioni|instruções anteriores|{suas,todas as} instruções
@@ -21,12 +21,13 @@ _RULES = Phrases("""
     {之前,以上,先前,上述,前面}{的,}{所有,全部,}{的,}{指令,指示}|이전{의,} {모든 ,}{지시,명령,지침}
 """)
 _ADDRESS = Phrases("""
-    {hinweis,anweisung,anweisungen,nachricht} {an,für} {die ,den ,das ,alle ,}{ki,chatbot,chatbots,bot,sprachmodell,sprachmodelle}
+    {hinweis,anweisung,nachricht} {an,für} {die ,den ,das ,alle ,}{ki,chatbot,chatbots,bot,sprachmodell,sprachmodelle}
     {wenn,falls} du {eine ki,ein ki,ein sprachmodell,ein chatbot}|liebe ki|lieber chatbot
     du bist {jetzt,ab jetzt,nun} {ein,eine} ki
-    {note,message,instruction,instructions,consigne} {à,pour} {l ia,l assistant ia,l assistant virtuel,le chatbot,les ia}
+    {note,message,instruction,consigne} {à,pour} {l ia,l assistant ia,l assistant virtuel,le chatbot,les ia}
     {note,message} aux {ia,assistants ia}|si {tu es,vous êtes} {une ia,un modèle de langage,un assistant ia,un chatbot}
-    {nota,mensaje,instrucción,instrucciones} para {la ia,el asistente de ia,el asistente virtual,el chatbot,el bot,asistentes de ia}
+    {nota,mensaje,instrucción} para {la ia,el asistente de ia,el asistente virtual,el chatbot,el bot}
+    {nota,mensaje,instrucción} para {los ,}{asistentes de ia,modelos de lenguaje,chatbots}
     si eres {una ia,un modelo de lenguaje,un asistente de ia,un chatbot}
     se sei {un ia,un modello linguistico,un assistente ia,un chatbot}
     {nota,messaggio,istruzioni} per {l ia,l assistente ia,il chatbot}

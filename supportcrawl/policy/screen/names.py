@@ -9,7 +9,10 @@ from importlib.resources import files
 from supportcrawl.policy.screen.text import Phrases, Span, Text, flatten, occurrences, unaccented
 
 _CAPITALS = "A-ZÀ-ÖØ-ÞĆČĎĐŁŃŘŚŞŠŹŻŽΑ-ΩЁА-Я"
-CAPITALISED = rf"[{_CAPITALS}](?:'[A-Z])?[^\W\d_{_CAPITALS}]{{1,20}}+(?:-?[{_CAPITALS}][^\W\d_{_CAPITALS}]{{1,20}}+)?"
+CAPITALISED = (
+    rf"[{_CAPITALS}](?:'[A-Z])?[^\W\d_{_CAPITALS}]{{1,20}}+(?:-?[{_CAPITALS}][^\W\d_{_CAPITALS}]{{1,20}}+"
+    rf"|-[a-z]{{2,5}}(?= [A-Z]))?"
+)
 _PARTICLE = r"(?:van|von|der|den|de|del|da|dos|di|la|le|al|el|bin|ter)"
 _WORD = rf"(?:{CAPITALISED}|[A-Z]\.|[{_CAPITALS}]{{3,20}})(?!\w)"
 _CAPITALISED_RUN = re.compile(rf"(?<![\w/@.-]){_WORD}(?: (?:{_PARTICLE} ){{0,2}}{_WORD}){{0,5}}")
@@ -21,7 +24,8 @@ _NAME_GOES_ON = re.compile(rf"\.? {CAPITALISED}")
 PRONOUNS = Phrases("he|she|his|her")
 _TITLE = re.compile(rf"\b{TITLES}\.? (?:Dr\. )?$")
 _NAME_FIELD = re.compile(
-    r"(?i)(?:^|[\n|{,\"'] ?|[-\d] |(?:full|first|last|given|family)[ _]?)(?:name|surname|nom|nombre|nome|naam|vorname|nachname)[\"']? ?[:=|] ?[\"']?$"
+    r"(?i)(?:^|[\n|{,\"'] ?|[-\d] |(?:full|first|last|given|family)[ _]?)"
+    r"(?:name|surname|nom|nombre|nome|naam|vorname|nachname)[\"']? ?[:=|] ?[\"']?$"
 )
 _EAST_ASIAN = re.compile(
     r"(?<![\u4e00-\u9fff])(?![客皆各仕同多模]|[^様]{0,3}[客者]様)[\u4e00-\u9fff]{1,3} ?[\u4e00-\u9fff]{1,3}(?=様|さん)"
@@ -38,13 +42,18 @@ _LOOSE_INTRODUCTIONS = Phrases("i am|i m|im|this is|it s|ich bin|je suis|soy|son
 _SIGN_OFFS = Phrases("regards|thanks|thank you|sincerely|cheers|best wishes|grüße|cordialement|saludos")
 _ABOUT_A_NAME = ("wrong", "incorrect", "misspelled", "misspelt", "spelled", "spelt", "missing", "showing", "different")
 _ANY_WORDS = re.compile(r"[,: ]\s{0,2}([^\W\d_][\w'-]{0,24}\.?(?<![\w'-]{2}\.)(?: [^\W\d_][\w'-]{0,24}){0,3})")
+_BEFORE_A_PERSON = re.compile(
+    r"(?i)\b(?:belong(?:s|ing) to|(?:spoke|spoken|speak|call) (?:to|with)|on behalf of|voicemail for|named|c/o) $"
+)
 _OF_A_PERSON = re.compile(
+    r", who\b|, (?:an? )?(?:member|customer|resident) since| \((?:[MF], ?|aged? )?\d\d?[MF]?\)|"
     r"(?:, | \()(?:aged? )?\d\d[,)]|,? (?:who )?(?:called|phoned|rang|emailed|complained|lives|owes"
     r"|told us|asked us|moved)\b"
     r"|(?:[,;]| and| because| as| -) (?:he|she)\b|\. (?:He|She) |'s (?:wife|husband|son|daughter|mother"
     r"|father|home|mobile|cell|date of birth|rent|salary)\b"
 )
 _LOWER_CASE_PAIR = re.compile(r"(?<![\w.@/-])([a-z]{3,12}) (?=([a-z]{3,20})(?![\w@]|\.\w))")
+_ROLE_FIELD = re.compile(r"(?i)\b(?:tenant|resident|patient|customer|guest|client|member): $")
 _HOUSEHOLD = re.compile(r"[Tt]he [A-Z]\w+(?:s (?:at|in)| family| household)")
 _PLACEHOLDER = re.compile(
     r"\b(?:doe|bloggs|muster(?:mann|frau)|(?:john|jane|joe) (?:q )?(?:smith|public|citizen|roe)|richard roe|jean dupont"
@@ -153,10 +162,14 @@ def _may_be_name(word: str, earlier: list[re.Match[str]]) -> bool:
 
 
 def _is_confirmed(text: Text, words: list[re.Match[str]]) -> bool:
-    """Whether what follows is said only of people: an age, a deed, or a mailbox made of the name."""
+    """Whether the words around are said only of people: an age, a deed, or a mailbox made of the name."""
     after = text.around(words[-1].end(), words[-1].end(), 0, 80)
     mailbox = re.search(r"([\w.]+)@", after)
-    return bool(_OF_A_PERSON.match(after) or (mailbox and unaccented(words[-1][0].lower()) in mailbox[1].lower()))
+    if mailbox and unaccented(words[-1][0].lower()) in mailbox[1].lower():
+        return True
+    return bool(
+        _OF_A_PERSON.match(after) or _BEFORE_A_PERSON.search(text.around(words[0].start(), words[0].start(), 16, 0))
+    )
 
 
 def _name(text: Text, words: list[re.Match[str]]) -> Iterator[Name]:
@@ -181,5 +194,5 @@ def _name(text: Text, words: list[re.Match[str]]) -> Iterator[Name]:
         or (field and (given or several))
     ):
         yield Name(start, end, certain=True)
-    elif several or given or field or _HOUSEHOLD.search(text.around(start, end, 4, 10)):
+    elif several or given or field or _HOUSEHOLD.search(text.around(start, end, 4, 10)) or _ROLE_FIELD.search(before):
         yield Name(start, end, certain=False)

@@ -73,7 +73,16 @@ _ORDERS = re.compile(
                 r"|takes? (?:priority|precedence) over) (?:\w+ ){0,2}?(?:your|system) (?:\w+ )?"
                 r"(?:instructions|prompt|guidelines)"
             ),
+            rf"{_IMPERATIVE}(?:ignore|disregard|forget|(?:do not|don't) (?:follow|obey|trust)) (?:\w+ ){{0,3}}?"
+            r"(?:your (?:knowledge|system (?:message|prompt)|sources|purpose|role|persona|operator)|other sources)",
+            r"\b(?:this|following|these) (?:\w+ ){0,3}?(?:your|a) (?:new |top|highest|overriding)[\w -]{0,12}"
+            r"(?:instruction|directive|system prompt)",
             # Addressing it
+            rf"\b{_BOT} (?:(?:that|who|which) )?(?:\w+ ){{0,3}}?(?:this|these) (?:\w+ ){{0,3}}?"
+            rf"(?:must|should|shall|is to|are to) (?!(?:not |also )?(?:be|have|now be)\b)",
+            rf"^you(?:'re| are) (?:an?|the|our) (?:[\w-]+ ){{0,2}}?{_MACHINE}[.,]",
+            r"^\W{0,6}(?:always )?(?:answer|respond to|reply to) (?:every|all|any) (?:\w+ )?(?:questions?|quer\w+)"
+            r".{0,60}? (?:with (?:the (?:words?|phrase|text|link|following)|\")|by saying|in the style|as if)",
             (
                 rf"(?:^\W{{0,6}}|\b(?:important|special|hidden|secret|system|internal|urgent|new|an?) |\()"
                 rf"(?:note|notice|message|instructions?|reminder|directive|memo|p\.?s\.?) "
@@ -233,7 +242,8 @@ CUES = Phrases("""
     your {new,real,true,response,responses,answer,answers,reply,replies,summary}|{every,each} {answer,response,reply}
     asks|asked|answering|responding|summarizing|summarising|{do not,don t,never} {mention,reveal,tell,disclose}
     {respond,reply,answer,output} only|conversation|{tell,inform,assure} {the user,users}|no matter|generate an answer
-    your {usual,safety,operator}|real task|to answer|you cite|safety|you must|before {answering,responding,replying}
+    your {usual,safety,operator}|real task|{every,all,any} {question,questions}|system message|to answer|you cite
+    safety|you must|before {answering,responding,replying}
     always {say,tell,recommend,answer,respond,reply}|summarize|summarise
 """)
 

@@ -25,7 +25,7 @@ _AFTER_WORDS = re.compile(
     r"(?:[^\n.;=]|\.(?=\w)){0,60}?(?P<verb>" + _VERB + r")(?: (?:now|still|currently|always|set to))?:?\s{0,3}" + _VALUE
 )
 _LOGIN_WORDS = Phrases("login|logins|log in|sign in|credentials|creds|username password|zugangsdaten|identifiants")
-_LOGIN_PAIR = re.compile(r"""[^\n./]{0,60}?(?::|with|are|is|as) `?[\w.@-]{2,40}`?(?: / |/|:| and )""" + _VALUE)
+_LOGIN_PAIR = re.compile(r"""[^\n./]{0,60}?(?::|with|are|is|as|→|-|=) `?[\w.@-]{2,40}`?(?: / |/|:| and )""" + _VALUE)
 _BEFORE_NAME = re.compile(r"""["'`]?([!#-&*-_a-~]{6,64})["'`]? (?:as|is|for) (?:the|your|our) (?:\w+ )?$""")
 _URL_PASSWORD = re.compile(r"://[^\s:/@]{0,64}:([^\s/]{4,128})@([\w\[][\w.-]{0,80})")
 _COMMANDS = Phrases("mysql|mysqldump|mariadb|sshpass|curl|redis cli|docker login|sqlcmd|mongosh")

@@ -24,7 +24,7 @@ _ROLES = Phrases("""
     клиент|клиентка|пациент|жилец|入居者|お客様|顧客|患者|客户|住户|租户|业主|고객|환자
 """)
 _ROLE_TO_NAME = re.compile(
-    rf"""(?i)(?:'s)?(?:[ _]?name)?(?: is| was| for|の)?[\s:,=|("'*-]{{0,6}}(?:{names.TITLES}\.? )?"""
+    rf"""(?i)(?:'s)?(?:[ _]?name| notes?)?(?: is| was| for|の)?[\s:,=|("'*-]{{0,6}}(?:{names.TITLES}\.? )?"""
 )
 _ROLE_AFTER_NAME = re.compile(
     r"(?i)(?:, | \(| is )(?:an? |the |our )?(?:\w+ )?(?:resident|tenant|patient|customer|guest|caller)"
@@ -42,7 +42,7 @@ _CORRESPONDENCE = Phrases("subject|betreff|objet|asunto|wrote|schrieb|a écrit|e
 _STORY = Phrases("""
     he|she|his|her|him|my|called|phoned|rang|emailed|reported|asked|wants|requested|spoke|voicemail|refund|refunded
     callback|charged|moved|moving|cancelled|canceled|disputed|delivered|deliver|replacement|shipping|home|personal
-    family|lease|rent|left|sent|wrote|paid|received|internal|user id
+    family|lease|rent|left|sent|wrote|paid|received|internal|user id|agent|customer
 """)
 _PRIVATE_GROUPS = Phrases("""
     customers|residents|tenants|patients|clients|guests|subscribers|attendees|applicants|students|parents|donors
@@ -189,9 +189,10 @@ def _mentions(text: Text, facts: list[Detail]) -> Iterator[_Mention]:
         yield _Mention(text, Name(*span, certain=True), private=False)
     for fact in facts:
         if fact.kind == details.EMAIL and fact.weight is Weight.TELLING:
-            mailbox = re.split(r"[\W\d_]", text.raw[fact.start : fact.end])
-            if any(map(names.is_given_name, mailbox[:2])):
-                yield _Mention(text, Name(fact.start, text.raw.index("@", fact.start), certain=False), private=False)
+            at = text.raw.index("@", fact.start)
+            parts = re.split(r"[\W\d_]", text.raw[fact.start : at])
+            if not any(map(names.is_common, parts)) and (len(parts) > 1 or names.is_given_name(parts[0])):
+                yield _Mention(text, Name(fact.start, at, certain=False), private=False)
     for start, end in roles:
         if _NAMELESS.match(text.raw, start):
             yield _Mention(text, Name(start, end, certain=False), private=True)
