@@ -33,9 +33,9 @@ def test_a_long_page_without_end_tags_is_not_deep():
     assert len(read_fragment(html, None)) == 9001
 
 
-PIECES = """<div> </div> <p> <h1> </h1> <h2> <ul> <ol> <li> </ul> <table> <tr> <td> <th> </table> <pre> </pre> <code>
-    <dl> <dt> <dd> <main> <article> </article> <nav> <aside> <details> <summary> <button> <b> <br> <svg> <title>
-    </title> <frameset> <template> <form> <time> <blockquote> </a> word 2024 Updated &#0; &#x1b; ` | <!-- --> ©""".split()  # noqa: SIM905
+TAGS = """div /div p h1 /h1 h2 ul ol li /ul table tr td th /table pre /pre code dl dt dd main article /article nav aside
+    details summary button b br svg title /title frameset template form time blockquote /a"""
+PIECES = [f"<{tag}>" for tag in TAGS.split()] + ["word", "2024", "Updated", "&#0;", "&#x1b;", "`", "|", "<!--", "©"]
 PIECES += [
     " ", "\n", "\ud800", '<a href="/a">', '<a href="#a">', '<a href="http://[">', '<td colspan="²" rowspan="0">',
     '<div class="note">', '<div class="toc">', '<div role="tab">', '<div role="tabpanel" hidden>', "<ol start>",

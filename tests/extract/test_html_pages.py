@@ -76,6 +76,19 @@ def test_a_page_without_landmarks():
     assert [block.text[:10] for block in document.blocks] == ["You can as", "Open the b", "Limits", "Gift cards"]
 
 
+@pytest.mark.parametrize(
+    "html",
+    [
+        f"<article><h1>Refunds</h1><p>{FACT}</p></article><div><p>{PROSE}</p></div>",
+        f'<main><h1>Refunds</h1><div class="entry-content"><p>{FACT}</p></div><div>{LINKS}</div></main>',
+        f"<div><p>{FACT}</p><h1>Refunds</h1></div>",
+    ],
+)
+def test_a_short_article_is_found_beside_unnamed_matter(html):
+    document = read(html)
+    assert (document.kind, document.text) == (Kind.ARTICLE, FACT)
+
+
 def test_a_page_that_is_hidden_until_styled_is_read():
     html = f'<title>Refunds</title><form style="display:none"><div class="sidebar-layout"><h1>Refunds</h1><p>{FACT}'
     assert read(html).text == FACT
@@ -131,6 +144,7 @@ KINDS = {
         page(LINKS * 3, "Login"),
         page(LINKS).replace("</header>", f"{FORM}</header>"),
         page(INDEX, "Index"),
+        page(f'<p>Copyright © 1996–2026 The Acme Global Development Group</p><div class="toc">{LINKS}</div>'),
         page('<form><input name="q"></form>', "Search", "<script src='a.js'></script>"),
         '<meta http-equiv="refresh" content="0; url=/help/a"><script>a()</script>Redirecting...',
     ],
@@ -214,7 +228,7 @@ def test_a_visible_date_beats_a_hidden_one(line):
         ("<p>Updated 01/02/2024</p>", HIDDEN_DATE, "2020-01-02 01:30"),
         (
             "",
-            '<script type="application/ld+json">{"dateModified": "2021-05-06T07:08:00Z"}</script>',
+            '<script type="application/ld+json">{"dateModified": "2021-05-06T07:08Z"}</script>',
             "2021-05-06 07:08",
         ),
         ("", '<meta property="article:modified_time" content="0001-01-01T00:00:00+01:00">', None),

@@ -59,7 +59,7 @@ def test_what_an_address_says(name, path, article_id, prefix):
 
 def test_a_profile_finds_the_article_and_its_address_settles_the_kind():
     html = """<title>Page not found – Acme</title><h1>Page not found</h1><div>Ann Author</div>
-        <div class="article-body"><p>Clear your cache.</p></div><div><p>Our other products are worth a look.</p></div>"""
+        <div class="article-body"><p>Clear your cache.</p></div><div><p>Our other products are fine.</p></div>"""
     document = read_html(html, "https://help.example/hc/en-us/articles/360-Page-not-found")
     assert (document.kind, document.platform, document.article_id) == (Kind.ARTICLE, "zendesk", "360")
     assert document.text == "Clear your cache."

@@ -1,5 +1,7 @@
 """Where the article is, on a page from which the noise is already gone."""
 
+from itertools import pairwise
+
 from supportcrawl.extract.html.callouts import is_callout
 from supportcrawl.extract.html.noise import is_landmark
 from supportcrawl.extract.html.tree import HEADINGS, Element
@@ -8,20 +10,28 @@ _TEXT_TAGS = HEADINGS | {"p", "pre", "ul", "ol", "dl", "table", "blockquote", "d
 _DOMINANT = 0.7  # of an element's prose, for one child to stand for it
 _SENTENCE = 25
 _PARAGRAPH = 200
+_SMALL_PRINT = 1000
 
 
-def region_of(body: Element, title: Element | None) -> Element:
-    """The landmark that the page itself marks as its content, or the whole page."""
+def region_of(body: Element, title: Element | None, marked: list[Element]) -> Element:
+    """What the page itself calls its content, or the whole page. `marked` are the elements named as a body."""
+    if len(marked) == 1 and (not title or title.order < marked[0].order) and _is_enough(marked[0].prose, body):
+        return marked[0]
     if title:
         around = [element for element in title.ancestors() if is_landmark(element)]
-        for inner, outer in zip(around, [*around[1:], None], strict=False):
-            rest = inner.size - title.size
-            if rest > 0 and ((inner.tag == "article" and rest > 200) or inner.prose * 5 >= (outer or body).prose):
+        for inner, outer in pairwise([*around, body]):
+            rest = inner.prose - title.prose
+            if _is_enough(rest, outer) or (inner.tag == "article" and rest > _PARAGRAPH):
                 return inner
         if around and around[-1].tag != "article":
             return around[-1]
-    mains = [element for element in body.walk() if is_landmark(element) and element.prose * 2 > body.prose]
-    return mains[0] if mains else body
+    mains = (element for element in body.walk() if is_landmark(element) and element.prose * 2 > body.prose)
+    return next(mains, body)
+
+
+def _is_enough(prose: int, outer: Element) -> bool:
+    """A short article may weigh less than the site's small print, but a teaser weighs far less than the article."""
+    return prose >= _SENTENCE and (prose * 5 >= outer.prose or outer.prose < _SMALL_PRINT)
 
 
 def narrow(region: Element, title: Element | None) -> Element:
@@ -48,6 +58,8 @@ def _belongs(element: Element, main: Element) -> bool:
         return True
     if element.tag == main.tag and element.get("class") == main.get("class") and element.prose >= _SENTENCE:
         return True
+    if main.prose < _PARAGRAPH and element.prose >= _SENTENCE:
+        return True  # too little text to tell which is the article
     parts = [part for part in element.walk() if part.size]
     if any(part.tag in ("pre", "table", "details", "dl", "ol") and part.prose > part.linked for part in parts):
         return True
@@ -89,14 +101,15 @@ def _is_lead(element: Element) -> bool:
 
 def _clear_above(title: Element, container: Element) -> None:
     """Above its title an article has only trails, labels and pickers, and sometimes a warning."""
-    inner = title
-    for outer in title.ancestors():
-        for element in outer.elements():
-            if element is inner:
-                break
-            is_slight = element.prose < _PARAGRAPH or element.linked * 3 > element.size
-            if is_slight and not any(map(is_callout, element.walk())):
-                element.clear()
+    above: list[Element] = []
+    for inner, outer in pairwise([title, *title.ancestors()]):
+        above += [element for element in outer.elements() if element.order < inner.order]
         if outer is container:
-            return
-        inner = outer
+            break
+    below = container.size - title.size - sum(element.size for element in above)
+    if not below or sum(element.prose for element in above) > max(below, _PARAGRAPH):
+        return  # the heading is not at the article's top
+    for element in above:
+        is_slight = element.prose < _PARAGRAPH or element.linked * 3 > element.size
+        if is_slight and not any(map(is_callout, element.walk())):
+            element.clear()

@@ -21,6 +21,7 @@ _CHALLENGE_MARKUP = (
 )
 _ACCOUNT_FIELD = "input[type=email], input[autocomplete=username], input[name*=user], input[name*=login]"
 _SCRIPTS = "script:not([type*=json])"
+_PASSWORD_IN_CONTENT = "main [type=password], article [type=password], [role=main] [type=password]"
 _APP_ROOT = "#root, #app, #__next, #__nuxt, app-root, main, [ng-view], [ui-view]"
 _SENTENCE_END = re.compile(r"(?<=[.!?。！])\s+|\n")
 _EXPLAINS = frozenset({BlockType.STEPS, BlockType.CODE, BlockType.TABLE})
@@ -74,7 +75,7 @@ class _Notice:
     def _is_login(self) -> bool:
         # Many sites keep a sign-in form in the header of every page, so a password field alone says little.
         has_password = self._has("input[type=password]")
-        in_content = has_password and self._has(":is(main, article, [role=main]) input[type=password]")
+        in_content = has_password and self._has(_PASSWORD_IN_CONTENT)
         if self._explains():
             return False
         if not _any_is(phrases.LOGIN, self.names):

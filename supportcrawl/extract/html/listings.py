@@ -64,7 +64,7 @@ class _Tally:
         if links and (linked * 5 >= size * 4 or (self._is_card(element) and not element.text().endswith("."))):
             self.entries += links
         elif element.tag not in HEADINGS and not (self._title and element.order < self._title.order):
-            self.prose += size if size >= _CAPTION else 0
+            self.prose += size if size >= _CAPTION and "©" not in element.raw_text()[:30] else 0
             self.sentences += element.tag == "p"
 
     def _is_card(self, element: Element) -> bool:

@@ -30,6 +30,7 @@ _IF_MINOR = {
 _IF_LINKS = {
     "nav", "menu", "toc", "toctree", "header", "tags", "categories", "widget", "banner", "links", "dropdown", "skip",
     "prev", "next", "edit", "recent", "print",
+    "attachments",
 }  # fmt: skip
 _PAIRS = (
     *({"cookie", box} for box in ("banner", "bar", "consent", "popup", "modal", "notification", "law", "dialog")),

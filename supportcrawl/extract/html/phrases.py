@@ -50,7 +50,7 @@ RELATIVE_TIME = r"""
     il y a (?:plus d[e'] ?|environ )?\w+ \w+|aujourd'hui|hier|cette semaine
     (?:hace|há) (?:más de |mais de )?\w+ \w+|hoy|ayer|hoje|ontem|esta semana
     (?:oltre |più di |meer dan )?\w+ \w+ (?:fa|geleden|temu|sedan|siden|önce|назад)|oggi|ieri|vandaag|gisteren
-    \d+ ?\w{1,3} ?(?:前|전)|今日|昨日|今天|昨天
+    \d+ ?\w{1,3} ?(?:前|전)|今日|昨日|今天|昨天|\d+ \S+ पहले
 """
 
 # Whole lines that belong to the site, or that change while the article does not.
@@ -61,6 +61,7 @@ FURNITURE = r"""
     thanks?(?: you)? for (?:the|your) feedback|have more questions\? .{0,40}|still need help\? contact us.{0,12}
     war (?:dieser|diese|das) (?:\w+ )?hilfreich.{0,40}|\d+ von \d+ fanden dies hilfreich
     (?:cet article|cette page|cela) vous a-t-(?:il|elle) été utile.{0,40}|utilisateurs qui ont trouvé cela utile.{0,20}
+    ces informations vous.ont.elles été utiles
     (?:te |le )?(?:fue|ha sido|ha resultado|resultó) útil.{0,40}|usuarios a los que les pareció útil.{0,20}
     (?:esse|este) artigo foi útil.{0,40}|questo articolo ti è stato utile.{0,40}|was dit artikel nuttig.{0,40}
     была ли эта статья полезной.{0,40}|この記事は役に立ちましたか.{0,20}|\d+人中\d+人がこの.{0,30}

@@ -20,6 +20,7 @@ from supportcrawl.extract.platforms import Platform, recognise_tree
 from supportcrawl.records import Block, Document, Kind, Selectors
 
 _NO_SELECTORS = Selectors()
+_NAMED_AS_BODY = ".article-body, .entry-content, [itemprop=articleBody]"
 
 
 def read_fragment(html: str, url: str | None) -> tuple[Block, ...]:
@@ -40,7 +41,8 @@ def read_html(text: str, url: str | None, selectors: Selectors = _NO_SELECTORS) 
     matches = {selector: _select(tree, selector) for selector in (selectors.content, *selectors.drop) if selector}
     chosen = matches.get(selectors.content or "", [])
     known = chosen or _platform_container(tree, platform)
-    essential = _with_ancestors([*known, *_surely_content(tree, window_title)])
+    marked = [] if known else tree.css(_NAMED_AS_BODY)
+    essential = _with_ancestors([*known, *marked[:1], *_surely_content(tree, window_title)])
     page = build(tree, essential, {node.mem_id for selector in selectors.drop for node in matches.get(selector, ())})
     modified = modified_at(tree, page, meta, locale)  # before the lines that state it go as noise
 
@@ -54,7 +56,7 @@ def read_html(text: str, url: str | None, selectors: Selectors = _NO_SELECTORS) 
     title = (bare_text(heading) if heading else "") or without_site(window_title, meta)
 
     roots = [element for element in _elements_of(known, page) if element.size or chosen]
-    region = roots[0] if len(roots) == 1 else container.region_of(page.body, heading)
+    region = roots[0] if len(roots) == 1 else container.region_of(page.body, heading, _elements_of(marked, page))
     lists = not article_id and (bool(platform and platform.is_listing(url)) or is_listing(region, heading, url))
     has_entries = lists and region.linked > 0
     roots = roots or [container.narrow(region, heading)]
@@ -104,7 +106,7 @@ def _surely_content(tree: LexborHTMLParser, window_title: str) -> list[LexborNod
     headings = tree.tags("h1")[:5]
     titles = [node.parent for node in headings if (words := letters(node.text())) and wanted.startswith(words)]
     main = next(iter(tree.tags("main")), None) or tree.css_first("[role=main]")
-    return [node for node in (main, *titles[-1:], tree.css_first("div:is(.article-body, .entry-content)")) if node]
+    return [node for node in (main, *titles[-1:]) if node]
 
 
 def _with_ancestors(nodes: Iterable[LexborNode]) -> set[int]:
