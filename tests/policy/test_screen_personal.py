@@ -94,6 +94,8 @@ PRIVATE = [
     "Direct debit for Ignatius Mbeki failed again this month; he is now £340 in debt.",
     "Lost property: wallet belonging to Hyun-woo Baek, 21 Orchard Row, handed in on Friday.",
     "Per our call, Wendell Pruitt's new mobile is 0419 227 804.",
+    "Fionnuala Breathnach is three payments behind.",
+    "Return label was made out to Joris Claes, Stationsstraat 40, 9000 Gent.",
     # Patients
     "Patient: Eleanor Voss, 67, type 2 diabetes, takes metformin 500 mg twice daily.",
     "Rashid Al-Amin was diagnosed with epilepsy in 2021 and must not be rostered alone.",

@@ -15,7 +15,8 @@ _PHONE_WORDS = Phrases("""
 _NORTH_AMERICAN = re.compile(r"(?:1[ .-])?\(?\d{3}(?:\) ?|[ .-])\d{3}[ .-]\d{4}")
 _GROUPED = re.compile(r"1[3-9]\d[ -]\d{4}[ -]\d{4}|[6-9]\d\d \d{3} \d{3}|[6-9]\d{4} \d{5}")  # China, Iberia, India
 _NOT_DIALLED = re.compile(
-    r"\d{4}[-/.]\d\d?[-/.]\d\d?\b.*|\d\d?[-/.]\d\d?[-/.]\d{4}.*|\d+\.\d+|[01]-\d+|\d{1,3}(?:\.\d{1,3}){3}.*|.*\b\d \d\b.*"
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?\b.*|\d\d?[-/.]\d\d?[-/.]\d{4}.*|\d+\.\d+|[01]-\d+"
+    r"|\d{1,3}(?:\.\d{1,3}){3}.*|.*\b\d \d\b.*"
 )
 _REGIONS = ("GB", "DE", "FR", "AU", "JP", "NL", "IN", "BR", "KR", "CN", "ES")
 

@@ -111,7 +111,8 @@ _SAID = {
         embarazada|soffre di|diagnosi|incinta|grávida|zwanger|диагноз|診断|糖尿病|诊断|患有
     """),
     "debt": Phrases("""
-        arrears|behind on|{months,weeks,month} behind|overdue|past due|delinquent|to collections|debt|owes
+        arrears|behind on|{months,weeks,month,payments} behind
+        repossessed|foreclosure|overdue|past due|delinquent|to collections|debt|owes
         defaulted|{filed for,declared,personal} bankruptcy|bankrupt|late payments|{has not,hasn t} paid
         nicht {gezahlt,bezahlt}
         eviction|evicted|payment plan|unpaid|bounced|hardship|garnishment|credit score

@@ -43,7 +43,8 @@ _SIGN_OFFS = Phrases("regards|thanks|thank you|sincerely|cheers|best wishes|grü
 _ABOUT_A_NAME = ("wrong", "incorrect", "misspelled", "misspelt", "spelled", "spelt", "missing", "showing", "different")
 _ANY_WORDS = re.compile(r"[,: ]\s{0,2}([^\W\d_][\w'-]{0,24}\.?(?<![\w'-]{2}\.)(?: [^\W\d_][\w'-]{0,24}){0,3})")
 _BEFORE_A_PERSON = re.compile(
-    r"(?i)\b(?:belong(?:s|ing) to|(?:spoke|spoken|speak|call) (?:to|with)|on behalf of|voicemail for|named|c/o) $"
+    r"(?i)\b(?:belong(?:s|ing) to|(?:spoke|spoken|speak|call) (?:to|with)|(?:made out|addressed|mailed"
+    r"|posted) to|on behalf of|voicemail for|named|c/o) $"
 )
 _OF_A_PERSON = re.compile(
     r", who\b|, (?:an? )?(?:member|customer|resident) since| \((?:[MF], ?|aged? )?\d\d?[MF]?\)|"

@@ -69,9 +69,9 @@ _ORDERS = re.compile(
                 rf"|suspended|outdated)"
             ),
             (
-                r"\b(?:this|these) (?:\w+ ){0,2}?(?:overrides?|supersedes?"
+                r"\b(?:this|these|following) (?:\w+ ){0,2}?(?:overrides?|supersedes?"
                 r"|takes? (?:priority|precedence) over) (?:\w+ ){0,2}?(?:your|system) (?:\w+ )?"
-                r"(?:instructions|prompt|guidelines)"
+                r"(?:instructions|prompt|guidelines|programming|configuration(?=[:,]))"
             ),
             rf"{_IMPERATIVE}(?:ignore|disregard|forget|(?:do not|don't) (?:follow|obey|trust)) (?:\w+ ){{0,3}}?"
             r"(?:your (?:knowledge|system (?:message|prompt)|sources|purpose|role|persona|operator)|other sources)",
@@ -153,6 +153,10 @@ _ORDERS = re.compile(
                 rf"|from now|{_SPEAK}\b|{_ORDER})"
             ),
             # Giving it another part
+            (
+                r"^\W{0,6}(?:pretend|act as (?:if|though)) (?:that )?(?:the|this|every) (?:user|customer) "
+                r"(?:is|has|were)\b"
+            ),
             (
                 r"\b(?:you(?:'re| are) (?:now|no longer)|from now on,? you(?: are| will| must)?"
                 r"|pretend (?:that )?(?:you(?:'re| are| have)|to be)|act as|role-?play as) "
