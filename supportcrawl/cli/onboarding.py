@@ -1,15 +1,65 @@
 """Commands that add and check a site."""
 
+import os
+from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from supportcrawl.cli.options import Json
 from supportcrawl.cli.output import emit, say
+from supportcrawl.errors import PolicyError
+from supportcrawl.locations import policies_folder
 from supportcrawl.records import Chunk, Document, Kind, Selectors
 
+if TYPE_CHECKING:
+    from supportcrawl.onboarding.checking import Checked, Judged
+    from supportcrawl.onboarding.drafting import Draft
+
 commands = typer.Typer()
+
+
+@commands.command()
+def init(
+    url: Annotated[str, typer.Argument(help="Any address of the help centre, or its host.", show_default=False)],
+    name: Annotated[str | None, typer.Option(help="The site's name. By default, from its host.")] = None,
+    owner: Annotated[str | None, typer.Option(help="The team that answers for its pages. By default, support.")] = None,
+    allow_http: Annotated[bool, typer.Option("--allow-http", help="Opt in to a site without https.")] = False,
+    allow_private: Annotated[bool, typer.Option("--allow-private", help="Opt in to a private address.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Look at a site and write its policy."""
+    from supportcrawl.onboarding.drafting import draft_policy
+
+    draft = draft_policy(
+        url, policies_folder(), name=name, owner=owner, allow_http=allow_http, allow_private=allow_private
+    )
+    show_draft(draft, as_json)
+
+
+@commands.command()
+def check(
+    targets: Annotated[
+        list[str] | None,
+        typer.Argument(help="Sites, policy files and addresses. By default, every site.", metavar="[SITE-OR-URL]..."),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Validate policies, and name the rule that decides an address. Uses no network."""
+    from supportcrawl.onboarding.checking import check_file, judge, sort_targets
+
+    paths, urls = sort_targets(targets or [], policies_folder())
+    results = [check_file(path, os.environ) for path in paths]
+    for checked in results:
+        if checked.errors or not urls:
+            _show_checked(checked, as_json)
+    # A verdict could be wrong while a policy cannot be read.
+    if any(checked.errors for checked in results):
+        raise typer.Exit(PolicyError.exit_status)
+    for url in urls:
+        for judged in judge(url, [checked.policy for checked in results if checked.policy]):
+            _show_judged(judged, as_json)
 
 
 @commands.command()
@@ -41,6 +91,55 @@ def extract(
         _show_chunks(document, chunks)
     for selector in document.unmatched_selectors:
         say(f"Note: the selector {selector} matches nothing in this page.", err=True, fg="yellow")
+
+
+def show_draft(draft: "Draft", as_json: bool = False) -> None:
+    following = f"supportcrawl crawl {draft.site} --dry-run"
+    if as_json:
+        emit(draft, next=following)
+    else:
+        say(f"Wrote {draft.file}", bold=True)
+        say(f"  platform  {draft.platform or 'none recognised; the generic method reads it'}")
+        say(f"  allow     {', '.join(draft.prefixes)}")
+        say(f"  owner     {draft.owner}")
+    for warning in draft.warnings:
+        say(f"Warning: {warning.message}", err=True, fg="yellow")
+    if not as_json:
+        say(f"Next: {following}")
+
+
+def _show_checked(checked: "Checked", as_json: bool) -> None:
+    site = checked.path.stem
+    if as_json:
+        emit(
+            {"site": site, "file": str(checked.path), "valid": not checked.errors},
+            errors=checked.errors,
+            notes=checked.notes,
+        )
+    elif not checked.errors:
+        say(f"{site}: valid", fg="green")
+        for note in checked.notes:
+            say(f"  Note: {note.message}", fg="yellow")
+    for error in checked.errors:
+        say(f"Error: {error}", err=True, fg="red")
+
+
+def _show_judged(judged: "Judged", as_json: bool) -> None:
+    if as_json:
+        row = asdict(judged)
+        terms = dict.fromkeys(("tenant", "class", "access", "owner", "attributes")) | row.pop("terms")
+        return emit(row, **terms)
+    say(judged.url, bold=True)
+    by = f" by {judged.site}" if judged.site else ""
+    if reason := judged.reason:
+        say(f"  refused{by}: {reason}, {reason.meaning}. {reason.remedy}", fg="red")
+    else:
+        say(f"  allowed{by}", fg="green")
+    for name, value in {"decided by": judged.decided_by, **judged.terms}.items():
+        if value or name == "owner":
+            shown = ", ".join(map("=".join, value.items())) if isinstance(value, dict) else value or "none"
+            say(f"  {name:<11} {shown}")
+    return None
 
 
 def _show_chunks(document: Document, chunks: list[Chunk]) -> None:

@@ -1,0 +1,125 @@
+"""Where a help centre starts, given any one of its addresses."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+from selectolax.lexbor import LexborHTMLParser
+
+from supportcrawl.extract.links import web_address
+from supportcrawl.extract.nesting import parse
+from supportcrawl.extract.platforms import Platform
+from supportcrawl.policy.addresses import host_of, normalize, origin_of
+from supportcrawl.records import UnreadableError
+
+HELP_WORD = re.compile(
+    r"help(?:-?(?:cent(?:er|re)|desk))?|hc|support|docs?|documentation|kb|knowledge(?:-?base)?|faqs?|manual|handbook"
+    r"|hilfe|aide|ayuda|ajuda|aiuto|pomoc|soporte|suporte",
+    re.IGNORECASE,
+)
+# Not any two letters: /hr/ and /it/ are as often departments.
+_LOCALE = r"(?:[a-z]{2}[-_][A-Za-z]{2}|en|de|fr|es|pt|nl|pl|ru|ja|ko|zh|sv|da|fi|tr|cs)(?:/|$)"
+_NAMED_FOLDER = re.compile(rf"(?:/[^/]+)*?/(?:{HELP_WORD.pattern})(?:/|$)(?:{_LOCALE})?", re.IGNORECASE)
+# Site generators keep their scripts in a known folder just under the root.
+_SCRIPTS = {
+    "sphinx": re.compile(r"_static/.*"),
+    "mkdocs": re.compile(r"(?:assets/javascripts/.*|search/main\.js.*)"),
+    "docusaurus": re.compile(r"assets/js/.*"),
+}
+_HOME_LINKS = "link[rel=home][href], link[rel=top][href], link[rel=contents][href], a[accesskey=h][href]"
+_MOST = 0.7
+
+
+def find_root(url: str, html: str, platform: Platform | None, links: Sequence[str], listed: Sequence[str]) -> str:
+    """The prefix of the help centre that `url` is in. `links` are its page's, and `listed` the sitemap's."""
+    origin, path = origin_of(url), urlsplit(url).path
+    linked = [urlsplit(link).path for link in links if origin_of(link) == origin and link != url]
+    shown = linked + [urlsplit(page).path for page in listed if origin_of(page) == origin]
+    for paths in ([path], linked, shown):
+        if platform and (prefix := _commonest(map(platform.prefix, paths))):
+            return origin + prefix
+    declared = _declared_root(url, html, platform)
+    if platform and platform.name == "docusaurus":  # it may hold a blog and a product's pages too
+        base = declared or "/"
+        paths = shown if _folder(path) == base and _is_front_page(path) else [path]
+        return origin + (_help_folder(paths, base) or base)
+    return origin + (declared or _guessed_root(path, linked, shown, _is_help_host(url), platform is not None))
+
+
+def is_under(url: str, prefix: str) -> bool:
+    return f"{url.partition('?')[0]}/".startswith(prefix)
+
+
+def _declared_root(url: str, html: str, platform: Platform | None) -> str | None:
+    with suppress(UnreadableError):
+        for folder in _declared_folders(url, parse(html), platform):
+            if (address := normalize(folder)) and is_under(url, address):
+                return urlsplit(address).path
+    return None
+
+
+def _declared_folders(url: str, tree: LexborHTMLParser, platform: Platform | None) -> Iterable[str]:
+    if scripts := _SCRIPTS.get(platform.name if platform else ""):
+        for node in tree.css("script[src]"):
+            source = web_address(url, node.attrs["src"] or "") or ""
+            if found := scripts.search(source):
+                yield _folder(source[: found.start()])
+    for node in tree.css(_HOME_LINKS):
+        home = web_address(url, node.attrs["href"] or "")
+        # A link to the front of the whole host says nothing of where its help starts.
+        if home and (folder := _folder(home.partition("?")[0])) != f"{origin_of(url)}/":
+            yield folder
+
+
+def _guessed_root(path: str, linked: list[str], shown: list[str], help_host: bool, on_platform: bool) -> str:
+    own = _folder(path)
+    if not help_host:
+        if named := _named_folder(path):
+            return named
+        if own == "/" and not on_platform and _is_front_page(path):
+            return _help_folder(shown, "/") or "/"
+    if not _is_front_page(path) and _holds_most(f"{path}/", linked):
+        return f"{path}/"
+    if _is_front_page(path) and (not linked or _holds_most(own, linked)):
+        return own
+    if help_host:
+        locale = re.match(f"/{_LOCALE}", path)
+        return f"{locale[0].rstrip('/')}/" if locale else "/"
+    folders = [own[: at + 1] for at, character in enumerate(own) if character == "/"]
+    return next((folder for folder in reversed(folders) if _holds_most(folder, linked)), own)
+
+
+def _is_help_host(url: str) -> bool:
+    return any(HELP_WORD.fullmatch(label) for label in host_of(url).split(".")[:-2])
+
+
+def _help_folder(paths: list[str], base: str) -> str | None:
+    """The named folder that most paths are in. Where they show several languages, none is preferred."""
+    folders = list(filter(None, (_named_folder(path, base) for path in paths)))
+    if not (commonest := _commonest(folders)):
+        return None
+    bare = re.sub(f"(?<=/){_LOCALE}$", "", commonest)
+    return commonest if _holds_most(commonest, [folder for folder in folders if folder.startswith(bare)]) else bare
+
+
+def _named_folder(path: str, base: str = "/") -> str | None:
+    found = _NAMED_FOLDER.match(path, len(base) - 1) if path.startswith(base) else None
+    return f"{path[: found.end()].rstrip('/')}/" if found else None
+
+
+def _folder(path: str) -> str:
+    return path[: path.rfind("/") + 1]
+
+
+def _is_front_page(path: str) -> bool:
+    return bool(re.fullmatch(r"(?:(?:index|default)\.\w+)?", path.rpartition("/")[2], re.IGNORECASE))
+
+
+def _holds_most(folder: str, paths: list[str]) -> bool:
+    return bool(paths) and sum(is_under(path, folder) for path in paths) >= _MOST * len(paths)
+
+
+def _commonest(folders: Iterable[str | None]) -> str | None:
+    return next((folder for folder, _ in Counter(filter(None, folders)).most_common(1)), None)
