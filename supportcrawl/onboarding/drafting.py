@@ -107,9 +107,12 @@ def _lines(survey: Survey, name: str, owner: str, denials: Denials, opt_ins: dic
             yield "  # Links between articles pass through here."
         yield textwrap.indent(_yaml([{"prefix": prefix, "owner": owner}], flow=False), "  ")
     if [survey.start] != survey.prefixes:
-        yield "\n# Not every prefix is a page, so the crawl starts here."
+        yield "\n# Where the crawl starts, since a prefix need not be a page."
         yield _yaml({"start": [survey.start]}, flow=False)
-    if foreign := foreign_sitemaps(survey):
+    if survey.unannounced_sitemap:
+        yield "\n# robots.txt does not name this sitemap."
+        yield _yaml({"sitemaps": [survey.unannounced_sitemap]}, flow=False)
+    elif foreign := foreign_sitemaps(survey):
         yield "\n# robots.txt names a sitemap on another origin. Uncomment it if it belongs to this site."
         yield textwrap.indent(_yaml({"sitemaps": foreign[:3]}, flow=False), "# ")
     yield "\n# Sign-in, search, tickets and the like. Each entry matches whole segments anywhere in a path."

@@ -37,12 +37,14 @@ class Survey:
         self._sitemaps_read: set[str] = set()
         self._read_sitemaps([*self.sitemaps, f"{self.origin}/sitemap.xml"])
         self._place(self.address, given)
-        if not self.platform and self.front and _platform_of(self.front.url, self.front):
-            self._place(self.front.url, self.front)
-        if not any(map(self.holds, self.listed)):
-            self._read_sitemaps([f"{self.prefix}sitemap.xml"])
-        if given.problem in MISSING and not self.front and not any(map(self.holds, self.listed)):
-            raise NoAnswerError(f"There is no page at {given.url} (status {given.status}). Check the address.")
+        self.unannounced_sitemap = self._find_own_sitemap()
+        sample = self.front
+        if given.problem in MISSING and not sample:
+            if not (first := self._first_listed()):
+                raise NoAnswerError(f"There is no page at {given.url} (status {given.status}). Check the address.")
+            sample = self.look(first)
+        if not self.platform and sample and _platform_of(sample.url, sample):
+            self._place(sample.url, sample)
 
     @property
     def prefixes(self) -> list[str]:
@@ -84,6 +86,19 @@ class Survey:
         self.prefix = find_root(url, html, self.platform, links, list(self.listed))
         front = page if page.is_page and page.url == self.prefix else self.look(self.prefix)
         self.front = front if front and front.is_page and self.holds(front.url) else None
+
+    def _first_listed(self) -> str | None:
+        return next(filter(self.holds, self.listed), None)
+
+    def _find_own_sitemap(self) -> str | None:
+        """A site in a folder has no robots.txt to name its sitemap. Returns one that a crawl would not guess."""
+        above = f"{self.prefix[:-1].rpartition('/')[0]}/"
+        for folder in (self.prefix, above):
+            if folder.startswith(self.origin) and not self._first_listed():
+                self._read_sitemaps([f"{folder}sitemap.xml"])
+                if folder == above and self._first_listed():
+                    return f"{folder}sitemap.xml"
+        return None
 
     def _read_sitemaps(self, urls: Sequence[str]) -> None:
         waiting, limit = list(urls), len(self._sitemaps_read) + MAX_SITEMAPS
