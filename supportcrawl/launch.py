@@ -1,15 +1,19 @@
-"""Runs one site's spider to its end, for `scrapy crawl` and `supportcrawl crawl` alike."""
+"""Runs spiders to their end, one after another, for `scrapy crawl` and `supportcrawl crawl` alike."""
 
 import os
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from scrapy.crawler import AsyncCrawlerProcess, CrawlerProcessBase
+from scrapy.crawler import AsyncCrawlerProcess, Crawler, CrawlerProcessBase
 from scrapy.utils.project import ENVVAR, get_project_settings
 
 from supportcrawl.cli.progress import showing_progress
-from supportcrawl.errors import SupportcrawlError
+from supportcrawl.errors import SupportcrawlError, UsageError
+from supportcrawl.ingest.run import Run
 from supportcrawl.ingest.tally import Summary
-from supportcrawl.spiders.site import SiteSpider
+
+Task = tuple[str, Mapping[str, Any]]  # a site, and its spider's arguments
+Result = Summary | SupportcrawlError
 
 
 def new_process() -> AsyncCrawlerProcess:
@@ -21,14 +25,42 @@ def new_process() -> AsyncCrawlerProcess:
     return AsyncCrawlerProcess(settings)
 
 
-def run_spider(process: CrawlerProcessBase, site: str, **arguments: Any) -> Summary:
-    crawler = process.create_crawler(site)
-    process.crawl(crawler, **arguments)
-    with showing_progress(site, lambda: getattr(getattr(crawler.spider, "job", None), "run", None)):
-        process.start()
-    spider = crawler.spider
-    if isinstance(spider, SiteSpider) and spider.start_error:
-        raise spider.start_error
-    if not isinstance(spider, SiteSpider) or not spider.summary:
-        raise SupportcrawlError(f"The crawl of {site} could not run. The log above says why.")
-    return spider.summary
+def run_spiders(process: CrawlerProcessBase, tasks: Iterator[Task], report: Callable[[Result], None]) -> None:
+    """One site's failure does not keep the next from its turn. Ctrl-C does."""
+    if not isinstance(process, AsyncCrawlerProcess):
+        raise UsageError("supportcrawl needs Scrapy's default reactor. Remove the TWISTED_REACTOR setting.")
+    current: Crawler | None = None
+
+    def start_next(_: object = None) -> None:
+        nonlocal current
+        last, current = current, None
+        if last:
+            report(_result_of(last))
+            if last.spider and last.stats.get_value("finish_reason") == "shutdown":
+                return
+        for site, arguments in tasks:
+            try:
+                current = process.create_crawler(site)
+            except SupportcrawlError as error:
+                report(error)
+            else:
+                process.crawl(current, **arguments).add_done_callback(start_next)
+                return
+
+    start_next()
+    if current:
+        with showing_progress(lambda: _run_of(current)):
+            process.start()
+    if current:  # a second Ctrl-C stops the process at once
+        report(_result_of(current))
+
+
+def _run_of(crawler: Crawler | None) -> Run | None:
+    return getattr(getattr(crawler and crawler.spider, "job", None), "run", None)
+
+
+def _result_of(crawler: Crawler) -> Result:
+    result: Result | None = getattr(crawler.spider, "summary", None) or getattr(crawler.spider, "start_error", None)
+    return result or SupportcrawlError(
+        f"The crawl of {crawler.spidercls.name} did not finish. The next one takes over."
+    )

@@ -39,8 +39,8 @@ class BlockType(StrEnum):
     CODE = "code"
     CALLOUT = "callout"
     QUOTE = "quote"
-    TERM = "term"  # what the blocks after it define
-    LABEL = "label"  # the tab or accordion that the blocks after it stand under
+    TERM = "term"  # what the deeper blocks after it define
+    LABEL = "label"  # the tab or accordion that the deeper blocks after it stand under
     IMAGE = "image"
 
 
@@ -50,6 +50,7 @@ class Block:
     text: str  # Markdown; a heading's is its bare words, without the leading #
     level: int = 0  # of a heading, 1 to 6
     anchor: str = ""  # the URL fragment that leads here: an id, or `page=3` in a PDF
+    depth: int = 0  # how many terms and labels it stands under; their own content is one deeper than they are
 
     @property
     def markdown(self) -> str:

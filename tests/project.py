@@ -64,8 +64,11 @@ class Project:
             texts[passage.url] = f"{texts.get(passage.url, '')}\n{passage.text}".strip()
         return texts
 
+    def store(self):
+        return Store(self.data)
+
     def decisions(self, name="harbor"):
-        with Store(self.data).ledger.reading() as db:
+        with self.store().ledger.reading() as db:
             return {decision.url: decision for decision in decisions.latest(db, name)}
 
     def verdict(self, url):

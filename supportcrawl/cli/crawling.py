@@ -1,21 +1,33 @@
 """Commands that crawl, and show what a crawl decided."""
 
-from typing import Annotated
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from supportcrawl.cli.options import DryRun, Json, Site
-from supportcrawl.cli.summary import conclude, show_decisions
+from supportcrawl.cli.output import say
+from supportcrawl.cli.summary import show_decisions, show_result
+from supportcrawl.errors import PolicyError, SiteBusyError, UsageError
 from supportcrawl.locations import data_folder, policies_folder
 from supportcrawl.reasons import Reason
-from supportcrawl.records import Outcome
+from supportcrawl.records import Outcome, now
+
+if TYPE_CHECKING:
+    from supportcrawl.launch import Result
+    from supportcrawl.policy.loading import PolicyFolder
 
 commands = typer.Typer()
 
 
 @commands.command()
 def crawl(
-    site: Site,
+    sites: Annotated[list[str] | None, typer.Argument(metavar="SITE...", help="Policy files, without .yaml.")] = None,
+    every_site: Annotated[bool, typer.Option("--all", help="Every site, one after another.")] = False,
+    due: Annotated[
+        bool,
+        typer.Option("--due", help="Each site whose crawl_every has passed; of the others, pages near their window."),
+    ] = False,
     dry_run: DryRun = False,
     withdraw_unlisted: Annotated[
         bool, typer.Option("--withdraw-unlisted", help="Withdraw pages that are no longer linked, however many.")
@@ -23,9 +35,52 @@ def crawl(
     as_json: Json = False,
 ) -> None:
     """Crawl a site under its policy, as `scrapy crawl SITE` does."""
-    from supportcrawl.launch import new_process, run_spider
+    from supportcrawl.policy.loading import PolicyFolder
 
-    conclude(run_spider(new_process(), site, dry_run=dry_run, withdraw_unlisted=withdraw_unlisted), as_json)
+    if not (sites or every_site or due):
+        raise UsageError("Name a site, or give --all or --due.")
+    folder, statuses = PolicyFolder(policies_folder()), [0]
+    for site in sites or ():
+        folder.get(site)  # a wrong policy stops the command before any request
+
+    def report(result: "Result") -> None:
+        if due and isinstance(result, SiteBusyError):  # timers overlap a long crawl, and that is no failure
+            say(str(result), err=True)
+        else:
+            statuses.append(show_result(result, as_json))
+
+    options = {"dry_run": dry_run, "withdraw_unlisted": withdraw_unlisted}
+    names = list(sites or folder.files())
+    tasks = _due(folder, names, report) if due else [(site, ()) for site in names]
+    if tasks:
+        from supportcrawl.launch import new_process, run_spiders
+
+        run_spiders(new_process(), ((site, options | {"only": only}) for site, only in tasks), report)
+    elif not as_json:
+        say("Nothing is due." if due else f"There is no policy in {folder.path}.")
+    raise typer.Exit(max(statuses))
+
+
+def _due(
+    folder: "PolicyFolder", sites: list[str], report: Callable[["Result"], None]
+) -> list[tuple[str, tuple[str, ...]]]:
+    """Each site with the only pages to check, or none for all. The short checks come first."""
+    from supportcrawl.ingest.schedule import pages_nearing_their_window, whole_site_is_due
+    from supportcrawl.store import Store
+
+    tasks: list[tuple[str, tuple[str, ...]]] = []
+    with Store(data_folder()).ledger.reading() as db:
+        for site in sites:
+            try:
+                policy = folder.get(site)
+            except PolicyError as error:
+                report(error)
+                continue
+            if whole_site_is_due(db, policy, now()):
+                tasks.append((site, ()))
+            elif aging := tuple(pages_nearing_their_window(db, policy, now())):
+                tasks.insert(0, (site, aging))
+    return tasks
 
 
 @commands.command()

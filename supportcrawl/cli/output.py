@@ -40,8 +40,12 @@ def explained() -> Iterator[None]:
     try:
         yield
     except SupportcrawlError as error:
-        say(f"Error: {error}", err=True, fg="red")
-        sys.exit(error.exit_status)
+        sys.exit(complain(error))
+
+
+def complain(error: SupportcrawlError) -> int:
+    say(f"Error: {error}", err=True, fg="red")
+    return error.exit_status
 
 
 def _readable(cell: object) -> str:

@@ -13,11 +13,12 @@ LOG_EVERY_SECONDS = 10
 
 
 @contextmanager
-def showing_progress(site: str, current_run: Callable[[], Run | None]) -> Iterator[None]:
+def showing_progress(current_run: Callable[[], Run | None]) -> Iterator[None]:
     started = time.monotonic()
 
     def line() -> str:
-        return f"{site}: {_progress(current_run())} ({time.monotonic() - started:.0f} s)"
+        run = current_run()
+        return f"{f'{run.site}: {_progress(run)}' if run else 'starting'} ({time.monotonic() - started:.0f} s)"
 
     with _live(line) if sys.stderr.isatty() else _logged(line):
         yield
@@ -55,9 +56,7 @@ def _logged(line: Callable[[], str]) -> Iterator[None]:
         done.set()
 
 
-def _progress(run: Run | None) -> str:
-    if run is None:
-        return "starting"
+def _progress(run: Run) -> str:
     parts = [f"{sum(reasons.values()):,} {outcome}" for outcome, reasons in run.tally.counts().items() if reasons]
     if run.embedded or run.backlog:
         parts.append(f"{run.embedded:,} chunks embedded, {run.backlog:,} waiting")

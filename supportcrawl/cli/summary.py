@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from supportcrawl.cli.output import emit, say, say_table
+from supportcrawl.cli.output import complain, emit, say, say_table
+from supportcrawl.errors import SupportcrawlError
 from supportcrawl.records import Decision, Outcome
 
 if TYPE_CHECKING:
@@ -20,8 +21,15 @@ _COLOURS = {
 
 
 def conclude(summary: "Summary", as_json: bool) -> None:
-    show_summary(summary, as_json)
-    raise typer.Exit(int(bool(summary.alerts)))
+    raise typer.Exit(show_result(summary, as_json))
+
+
+def show_result(result: "Summary | SupportcrawlError", as_json: bool = False) -> int:
+    """Returns the exit status that it calls for."""
+    if isinstance(result, SupportcrawlError):
+        return complain(result)
+    show_summary(result, as_json)
+    return int(bool(result.alerts))
 
 
 def show_summary(summary: "Summary", as_json: bool = False) -> None:

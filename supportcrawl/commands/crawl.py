@@ -4,8 +4,8 @@ from scrapy.commands import crawl
 from scrapy.exceptions import UsageError
 
 from supportcrawl.cli.output import explained
-from supportcrawl.cli.summary import show_summary
-from supportcrawl.launch import run_spider
+from supportcrawl.cli.summary import show_result
+from supportcrawl.launch import Result, run_spiders
 
 
 class Command(crawl.Command):
@@ -14,6 +14,7 @@ class Command(crawl.Command):
             raise UsageError
         assert self.crawler_process
         with explained():
-            summary = run_spider(self.crawler_process, args[0], **opts.spargs)
-        show_summary(summary)
-        self.exitcode = int(bool(summary.alerts))
+            run_spiders(self.crawler_process, iter([(args[0], opts.spargs)]), self._report)
+
+    def _report(self, result: Result) -> None:
+        self.exitcode = show_result(result)

@@ -42,10 +42,10 @@ def admit(run: Run, candidate: Candidate) -> None:
     robots = source.headers.get("x-robots-tag")
     if refusal := admission.refuse(run.policy, candidate.rule, document, robots, candidate.page.modified_at):
         return run.effects.reject(candidate, refusal.reason, refusal.detail, name)
-    if known and _is_held_back(run, candidate, known):
-        if known.published:
-            return run.effects.admit(candidate, known, Reason.ROLLED_BACK)
-        return run.effects.reject(candidate, Reason.ROLLED_BACK, identity=name)
+    if pinned := _rollback_over(run, candidate, known):
+        if pinned is known and pinned.published:
+            return run.effects.admit(candidate, pinned, Reason.ROLLED_BACK)
+        return run.effects.reject(candidate, Reason.ROLLED_BACK, f"the text taken back from {pinned.url}", name)
     review = run.reviews.get(name) or run.reviews.get(moved_from.identity if moved_from else "") or Review()
     if candidate.content_hash in review.rejected:
         return run.effects.reject(candidate, Reason.REVIEW_REJECTED, identity=name)
@@ -55,8 +55,9 @@ def admit(run: Run, candidate: Candidate) -> None:
     if doubts:
         keeps = run.policy.file.on_owner_change == "keep" and all(d.reason is Reason.OWNER_CHANGED for d in doubts)
         return run.effects.quarantine(candidate, doubts, freeze=not keeps)
-    if known and (known.fingerprint, known.omitted) == (candidate.page.fingerprint, candidate.page.omitted):
-        run.effects.admit(candidate, candidate.page, Reason.RETURNED if known.hold else Reason.NOT_MODIFIED)
+    page = candidate.page
+    if known and (known.fingerprint, known.omitted) == (page.fingerprint, page.omitted) and not page.pinned_over:
+        run.effects.admit(candidate, page, Reason.RETURNED if known.hold else Reason.NOT_MODIFIED)
     return None
 
 
@@ -95,12 +96,26 @@ def _modified_at(candidate: Candidate, known: Page | None) -> datetime | None:
         return None
 
 
-def _is_held_back(run: Run, candidate: Candidate, known: Page) -> bool:
-    """A rollback holds for its class's window, until the source changes again."""
-    if not (known.pinned_over and known.verified_at) or candidate.fetch.restoring_over:
-        return False
-    same = {candidate.page.raw_hash, candidate.content_hash} & set(known.pinned_over.split())
-    return bool(same) and run.policy.freshness(candidate.rule, known.verified_at, None, now()) is Freshness.FRESH
+def _rollback_over(run: Run, candidate: Candidate, known: Page | None) -> Page | None:
+    """The page from which this very text was rolled back. That holds for its class's window."""
+    page, policy = candidate.page, run.policy
+    hashes = (page.raw_hash, page.content_hash)
+    if page.pinned_over:
+        return None
+    if known and known.pinned_over:
+        pinned = known if any(each in known.pinned_over.split() for each in hashes) else None
+    elif known and known.published:
+        return None
+    else:  # another address must not bring the text back
+        pinned = next(filter(None, map(run.book.pinned.get, hashes)), None)
+    if not (pinned and pinned.verified_at) or policy.scope.judge(pinned.url).rule is not candidate.rule:
+        return None
+    if pinned is not known and pinned.url in candidate.via:
+        return None
+    narrowed = admission.access_of(policy, candidate.rule, candidate.document) != candidate.rule.access
+    if narrowed and page.raw_hash not in str(pinned.pinned_over):
+        return None
+    return pinned if policy.freshness(candidate.rule, pinned.verified_at, None, now()) is Freshness.FRESH else None
 
 
 def _take_terms(run: Run, candidate: Candidate, before: Page | None, review: Review) -> list[Finding]:

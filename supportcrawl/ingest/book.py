@@ -10,6 +10,7 @@ class Book:
     def __init__(self, pages: Mapping[str, Page]) -> None:
         self.pages: dict[str, Page] = {}
         self.before = pages
+        self.pinned: dict[str | None, Page] = {}  # by the hashes of the text that was rolled back
         self._at: dict[str, Page] = {}
         self._twins: dict[tuple[str | None, str | None], Page] = {}
         self._cohorts: dict[str | None, dict[str, Page]] = {}
@@ -25,7 +26,10 @@ class Book:
                 if self._twins.get(key) is old:
                     del self._twins[key]
             self._cohorts.get(old.cohort, {}).pop(old.identity, None)
+            for key in (old.pinned_over or "").split():
+                self.pinned.pop(key, None)
         self.pages[page.identity] = page
+        self.pinned |= dict.fromkeys((page.pinned_over or "").split(), page)
         if page.published:
             self._at[page.url] = page
         if page.served and not page.pinned_over:

@@ -55,11 +55,11 @@ class Crawl:
     def validators(self, url: str) -> dict[str, str]:
         source = self.run.source(normalize(url) or url)
         # An unchanged shell says nothing about what its scripts will show.
-        if (
-            not source
-            or source.rendered
-            or self.run.policy.file.render == "always"
-            or not self.run.raw.has(source.raw_hash)
+        if not source or source.rendered or self.run.policy.file.render == "always":
+            return {}
+        # Nor does a 304 say that a header was taken away.
+        if {"noindex", "nofollow"} & directives(source.headers.get("x-robots-tag")) or not self.run.raw.has(
+            source.raw_hash
         ):
             return {}
         if "etag" in source.headers:
@@ -114,7 +114,8 @@ class Crawl:
             if not stopped_by and not run.error:
                 self._withdraw_the_unlisted()
                 settle(run)
-                health.check_reach(run)
+                if not (self._only and run.site_answered):
+                    health.check_reach(run)
             health.check_losses(run)
             health.check_windows(run)
             if not self._only:

@@ -88,6 +88,10 @@ class Effects:
         change.chunks = candidate.chunks if revision else ()
         self._settle(candidate, self._with_source(change, candidate, Reason.NOT_MODIFIED, page.identity))
 
+    def take_back(self, page: Page, over: str, decision: Decision) -> None:
+        """In a rollback: withdraw a page, and keep it out while the source says what it says now."""
+        self._record(Change([decision], [replace(_withdrawn(page), pinned_over=over, verified_at=decision.at)]))
+
     def _others_at(self, candidate: Candidate, identity: str | None = None) -> list[Page]:
         identity = identity or candidate.page.identity
         return [page for page in self._book.at([*candidate.via, candidate.url]) if page.identity != identity]

@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sqlalchemy import URL, Connection, Insert, Table, create_engine, event, inspect, text
+from sqlalchemy import URL, Connection, Engine, Insert, Table, create_engine, event, inspect, text
 from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.exc import DatabaseError, IntegrityError, ProgrammingError
 
@@ -21,13 +21,9 @@ _WAIT_FOR_WRITER_SECONDS = 120
 class Ledger:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._engine = create_engine(
-            URL.create("sqlite", database=str(path)),
-            connect_args={"timeout": _WAIT_FOR_WRITER_SECONDS, "isolation_level": None},
-            hide_parameters=True,
-            max_overflow=-1,
-        )
-        event.listen(self._engine, "connect", _configure)
+        # FULL, because the ledger must outlive a power cut.
+        self._engine = _connect(path, _WAIT_FOR_WRITER_SECONDS, "FULL")
+        self._hasty_engine = _connect(path, 0.01, "NORMAL")
         with self.reading() as db:
             current = _stored_version(db)
         if current != FORMAT_VERSION:
@@ -35,25 +31,30 @@ class Ledger:
 
     def reading(self) -> AbstractContextManager[Connection]:
         """One consistent view of the ledger."""
-        return self._transaction("BEGIN")
+        return self._transaction(self._engine, "BEGIN")
 
     def writing(self) -> AbstractContextManager[Connection]:
         """One change, made whole or not at all. Writers take turns, so what it reads stays true until it ends."""
-        return self._transaction("BEGIN IMMEDIATE")
+        return self._transaction(self._engine, "BEGIN IMMEDIATE")
+
+    def noting(self) -> AbstractContextManager[Connection]:
+        """A write that can be lost or tried again: it waits neither for other writers nor for the disk."""
+        return self._transaction(self._hasty_engine, "BEGIN IMMEDIATE")
 
     def scrub(self) -> None:
         """Leave no deleted text in the write-ahead log."""
-        with self._transaction(None) as db:
+        with self._transaction(self._engine, None) as db:
             if db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]:
                 raise StorageError("Another process kept the ledger busy, so deleted text may remain. Run this again.")
 
     def close(self) -> None:
         self._engine.dispose()
+        self._hasty_engine.dispose()
 
     @contextmanager
-    def _transaction(self, begin: str | None) -> Iterator[Connection]:
+    def _transaction(self, engine: Engine, begin: str | None) -> Iterator[Connection]:
         try:
-            with self._engine.begin() as db:
+            with engine.begin() as db:
                 if begin:
                     db.exec_driver_sql(begin)
                 yield db
@@ -106,7 +107,18 @@ def _stored_version(db: Connection) -> str | None:
     )
 
 
-def _configure(connection: Any, _: object) -> None:
-    # FULL, because the ledger must outlive a power cut; secure_delete, because `erase` must leave nothing behind.
-    for pragma in ("journal_mode=WAL", "synchronous=FULL", "secure_delete=ON"):
-        connection.execute(f"PRAGMA {pragma}")
+def _connect(path: Path, wait_seconds: float, synchronous: str) -> Engine:
+    engine = create_engine(
+        URL.create("sqlite", database=str(path)),
+        connect_args={"timeout": wait_seconds, "isolation_level": None},
+        hide_parameters=True,
+        max_overflow=-1,
+    )
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _: object) -> None:
+        # secure_delete, because `erase` must leave nothing behind.
+        for pragma in ("journal_mode=WAL", f"synchronous={synchronous}", "secure_delete=ON"):
+            connection.execute(f"PRAGMA {pragma}")
+
+    return engine

@@ -145,6 +145,7 @@ pages = Table(
     _required("omitted"),
     Column("pinned_over", Text),
     Index("pages_by_revision", "revision_id"),
+    Index("pages_by_family", "family"),
 )
 
 revisions = _serial(

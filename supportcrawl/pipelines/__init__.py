@@ -10,6 +10,7 @@ from supportcrawl.component import Component
 from supportcrawl.ingest import admitting, steps
 from supportcrawl.ingest.candidate import Candidate
 from supportcrawl.ingest.run import Run
+from supportcrawl.reasons import Reason
 
 
 class StepPipeline(Component):
@@ -19,7 +20,12 @@ class StepPipeline(Component):
         candidate = ItemAdapter(item).get("candidate")
         if candidate is None:  # a subclass's own item, meant for its own pipeline or feed
             return item
-        type(self).step(self.spider.job.run, candidate)
+        run = self.spider.job.run
+        try:
+            type(self).step(run, candidate)
+        except Exception:
+            run.effects.fail(candidate, Reason.INTERNAL_ERROR)
+            raise
         if candidate.settled:
             self.spider.settled(item)
             if not isinstance(self, IndexPipeline):

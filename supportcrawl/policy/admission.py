@@ -72,7 +72,7 @@ def admit(policy: Policy, rule: Rule, document: Document) -> Admission:
         doubts.append(doubt(Reason.NO_OWNER, "no owner"))
     if (status := declared(names.status)) and not set(_words(status).split(", ")) <= _PUBLISHED:
         doubts.append(doubt(Reason.UNCLEAR_METADATA, f"{names.status}: {status}"))
-    access = _access(rule, declared(names.visibility))
+    access = access_of(policy, rule, document)
     if access != rule.access:
         doubts.append(doubt(Reason.NARROWER_VISIBILITY, f"for {access}, under a rule for {rule.access}"))
     terms = Terms(
@@ -91,10 +91,11 @@ def doubt(reason: Reason, what: str) -> Finding:
     return Finding(reason, what, "the page's metadata", "", digest(reason, what))
 
 
-def _access(rule: Rule, visibility: str | None) -> str:
+def access_of(policy: Policy, rule: Rule, document: Document) -> str:
     """The rule's label, unless the page asks for a narrower one."""
-    labels = {label.strip() for label in (visibility or PUBLIC).lower().split(",")} - _FOR_EVERYONE - {rule.access}
-    return min((STAFF if label in _FOR_STAFF else label for label in labels), default=rule.access)
+    visibility = document.meta.get(policy.file.meta.visibility, "")[:200].lower()
+    labels = {" ".join(label.split()) for label in visibility.split(",")} - _FOR_EVERYONE - {rule.access, ""}
+    return min({STAFF if label in _FOR_STAFF else label for label in labels} - {rule.access}, default=rule.access)
 
 
 def _words(text: str) -> str:

@@ -8,7 +8,7 @@ from supportcrawl.policy.addresses import origin_of
 from supportcrawl.policy.scope import Place, Purpose
 from supportcrawl.policy.site import Policy
 
-_VARIABLE = re.compile(r"\$\{(\w+)\}")
+VARIABLE = re.compile(r"\$\{(\w+)\}")
 _SHORTEST_SECRET = 12  # anything shorter could be an ordinary word of the page
 
 
@@ -44,7 +44,7 @@ class Credentials:
         return body
 
     def _expand(self, headers: Mapping[str, str]) -> dict[str, str]:
-        expanded = {name.title(): _VARIABLE.sub(self._look_up, value) for name, value in headers.items()}
+        expanded = {name.title(): VARIABLE.sub(self._look_up, value) for name, value in headers.items()}
         for name, value in expanded.items():
             if not value.isprintable():
                 raise PolicyError(f"{self._policy.site}: the header {name} holds a line break or control character")

@@ -76,8 +76,9 @@ def parse_policy(source: bytes, path: Path) -> Policy:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         fix = "; indent with spaces, not tabs" if "'\\t'" in str(error.problem) else ""
         raise PolicyError(f"{path}:{line}: {', '.join(filter(None, (error.context, error.problem)))}{fix}") from None
-    except yaml.YAMLError:
-        raise PolicyError(f"{path}:1: not text in UTF-8; save the file in that encoding") from None
+    except yaml.reader.ReaderError as error:
+        line = source.count(b"\n", 0, error.position) + 1
+        raise PolicyError(f"{path}:{line}: not text in UTF-8; save the file in that encoding") from None
     except RecursionError:
         raise PolicyError(f"{path}:1: nested more than {MAX_POLICY_DEPTH} levels deep") from None
     except ValidationError as error:

@@ -3,7 +3,7 @@
 from datetime import timedelta
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from supportcrawl.policy.floors import Gate
 from supportcrawl.policy.querying import Query
@@ -56,6 +56,12 @@ class Rule(Section):
     @classmethod
     def _bare_prefix(cls, value: Any) -> Any:
         return {"prefix": value} if isinstance(value, str) else value
+
+    @field_validator("stated_access", mode="before")
+    @classmethod
+    def _never_blank(cls, value: Any) -> Any:
+        """A label that was left out by mistake must not make the pages public."""
+        return "" if value is None else value
 
 
 class Windows(Section):

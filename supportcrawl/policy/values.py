@@ -36,6 +36,8 @@ def read_day(text: str) -> date:
 def read_duration(value: object) -> timedelta:
     if not (match := _DURATION.fullmatch(str(value).strip())):
         raise ValueError(f"{value!r} is not a duration; write a number and s, m, h or d, like 14d")
+    if match[2] == "M":
+        raise ValueError(f"{value!r} could mean minutes or months; write m for minutes, or a number of days")
     return timedelta(seconds=float(match[1]) * _SECONDS[match[2][0].lower()])
 
 
@@ -54,11 +56,13 @@ def _prefix(url: str) -> str:
 def _denied_path(entry: str) -> str:
     if "://" in entry or re.search(r"[*?#]", entry) or not lenient_segments(entry):
         raise ValueError(f"{entry!r} must be whole path segments, like /ticket/; query keys go in deny_query")
+    if re.search(r"[,;\s]\s*/|/\s*[,;]", entry):
+        raise ValueError(f"{entry!r} looks like several entries; write them as a list, like [/ticket/, /account/]")
     return entry
 
 
 def _denied_key(key: str) -> str:
-    if not re.fullmatch(r"[^=&?;*\s]+", key):
+    if not re.fullmatch(r"[^=&?;,*\s]+", key):
         raise ValueError(f"{key!r} must be a query key alone, like preview")
     return key
 

@@ -114,6 +114,7 @@ def upgrade() -> None:
         sa.Column("pinned_over", sa.Text()),
         sa.PrimaryKeyConstraint("site", "identity"),
     )
+    op.create_index("pages_by_family", "pages", ["family"])
     op.create_index("pages_by_revision", "pages", ["revision_id"])
     op.create_table(
         "policies",
