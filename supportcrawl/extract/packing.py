@@ -6,7 +6,7 @@ would let one inserted sentence move every later boundary; this way an edit move
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, product
 from math import inf
 from zlib import crc32
 
@@ -29,17 +29,18 @@ class Part:
     gap: str  # the white space that joins it to the part before it
     offset: int  # in the document's text
     anchor: str
-    continues: str  # the term or label that it stands under, unless it opens that entry
+    under: tuple[str, ...]  # the terms and labels that it stands under, outermost first
+    opens: bool  # it is a term or label itself
 
 
 def pack(parts: Sequence[Part], budget: float) -> list[Sequence[Part]]:
     runs = _Runs(parts)
     seams = sorted(range(1, len(parts)), key=lambda at: (parts[at].piece.bond, crc32(parts[at].text[:80].encode())))
-    for at in seams:
-        if (bond := parts[at].piece.bond) is not Bond.TOPIC:
-            runs.join(at, inf if bond in _FIRM else budget)
-    for limit in (budget, inf):
-        for at in seams:
+    within = [at for at in seams if parts[at].piece.bond is not Bond.TOPIC]
+    for at in within:
+        runs.join(at, inf if parts[at].piece.bond in _FIRM else budget)
+    for candidates, limit in product((within, seams[len(within) :]), (budget, inf)):
+        for at in candidates:
             if runs.has_orphan(at):
                 runs.join(at, limit)
     return [parts[start:end] for start, end in sorted(runs.end_of.items())]
@@ -50,12 +51,18 @@ def render(run: Sequence[Part]) -> str:
     return "".join((first.piece.head, first.text, *(part.gap + part.text for part in others), run[-1].piece.tail))
 
 
+def _would_be_miscited(part: Part, first: Part) -> bool:
+    """A chunk is cited by the name and anchor of its first part, so it must not run on past the end of that entry."""
+    deeper = len(part.under) - len(first.under)
+    return deeper < 0 or (deeper == 0 and not part.opens and part.anchor != first.anchor)
+
+
 class _Runs:
     def __init__(self, parts: Sequence[Part]) -> None:
         self._parts = parts
         self._chars = [0, *accumulate(len(part.gap) + len(part.text) for part in parts)]
         self._tokens = [0, *accumulate(part.piece.tokens for part in parts)]
-        repeated = {(part.piece.head, part.continues) for part in parts}
+        repeated = {(part.piece.head, *part.under) for part in parts}
         self._repeated_tokens = {texts: estimate_tokens(" ".join(texts)) for texts in repeated}
         self.end_of = {at: at + 1 for at in range(len(parts))}
         self._start_of = {at + 1: at for at in range(len(parts))}
@@ -70,10 +77,10 @@ class _Runs:
         """Join the two runs that meet at `seam`, if the result is within `limit` tokens and fits a passage."""
         start, end = self._start_of[seam], self.end_of[seam]
         first, last = self._parts[start], self._parts[end - 1]
-        if first.continues and self._parts[seam].piece.bond >= Bond.ENTRY:
-            return  # the next entry would be cited under this one's name
+        if _would_be_miscited(self._parts[seam], first):
+            return
         chars = self._chars[end] - self._chars[start] - len(first.gap) + len(first.piece.head) + len(last.piece.tail)
-        tokens = self._tokens[end] - self._tokens[start] + self._repeated_tokens[first.piece.head, first.continues]
+        tokens = self._tokens[end] - self._tokens[start] + self._repeated_tokens[first.piece.head, *first.under]
         if chars <= MAX_PASSAGE_CHARS and tokens <= limit:
             del self._start_of[seam], self.end_of[seam]
             self.end_of[start], self._start_of[end] = end, start

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from supportcrawl.extract.chunks import TARGET_TOKENS, chunk
+from supportcrawl.extract.html import read_fragment
 from supportcrawl.extract.tokens import estimate_tokens
 from supportcrawl.records import MAX_PASSAGE_CHARS, Block, BlockType, Document, Kind
 
@@ -18,8 +19,8 @@ def prose(seed, sentences=1):
     )
 
 
-def paragraph(text, anchor=""):
-    return Block(BlockType.PARAGRAPH, text, anchor=anchor)
+def paragraph(text, anchor="", depth=0):
+    return Block(BlockType.PARAGRAPH, text, anchor=anchor, depth=depth)
 
 
 def heading(text, level=2, anchor=""):
@@ -175,9 +176,9 @@ def test_a_long_entry_keeps_its_term_and_anchor():
         page(
             heading("Settings", anchor="settings"),
             Block(BlockType.TERM, "**timeout**", anchor="timeout"),
-            paragraph(prose("t", 50)),
+            paragraph(prose("t", 50), depth=1),
             Block(BlockType.LABEL, "**Phone**"),
-            paragraph(prose("p", 3)),
+            paragraph(prose("p", 3), depth=1),
         )
     )
     first, *continued, last = chunks
@@ -189,8 +190,51 @@ def test_a_long_entry_keeps_its_term_and_anchor():
     assert (last.text, last.section, last.anchor) == (f"**Phone**\n\n{prose('p', 3)}", ("Settings",), "settings")
 
 
+def cited(html, words):
+    [found] = [piece for piece in chunk(page(*read_fragment(html, None))) if words in piece.text]
+    return found.section, found.anchor
+
+
+LONG = f"<p>{prose('long', 40)}</p><p>Inside.</p>"
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        f'<dl><dt id="e">Phone</dt><dd>{LONG}</dd></dl>',
+        f'<dl><dt id="e">Phone</dt><dt>Mobile</dt><dd>{LONG}</dd></dl>',
+        f'<blockquote><dl><dt id="e">Phone</dt><dd>{LONG}</dd></dl></blockquote>',
+        f'<details id="e"><summary>Phone</summary>{LONG}</details>',
+        f'<div><button role="tab">Phone</button><div role="tabpanel" id="e">{LONG}</div></div>',
+        f'<button class="accordion" id="e">Phone</button><div>{LONG}</div>',
+        f'<div><div><button aria-expanded="false" id="e">Phone</button></div><div hidden>{LONG}</div></div>',
+    ],
+)
+def test_text_after_an_entry_is_not_cited_under_it(entry):
+    html = f'<h2 id="s">Settings</h2>{entry}<p>Afterwards.</p>'
+    assert cited(html, "Inside.") == (("Settings", "Phone"), "e")
+    assert cited(html, "Afterwards.") == (("Settings",), "s")
+
+
+def test_a_method_is_cited_under_its_class():
+    method = f'<dl><dt id="Box.open">open()</dt><dd>{LONG}</dd></dl>'
+    html = f'<dl><dt id="Box">class Box(width, height, depth, colour)</dt><dd><p>{prose(1, 4)}</p>{method}<p>More.</dl>'
+    assert cited(html, "open()") == (("class Box(…)",), "Box.open")
+    assert cited(html, "Inside.") == (("class Box(…)", "open()"), "Box.open")
+    assert cited(html, "More.") == (("class Box(…)",), "Box")
+
+
+def test_a_heading_in_a_tab_lies_under_the_tab_and_ends_with_it():
+    tab = '<div><button role="tab">Phone</button><div role="tabpanel"><h2 id="r">Reset</h2><p>Hold it.</p></div></div>'
+    chunks = chunk(page(*read_fragment(f'<h2 id="s">Settings</h2>{tab}<p>Afterwards.</p>', None)))
+    assert [(piece.section, piece.anchor, piece.text) for piece in chunks] == [
+        (("Settings", "Phone", "Reset"), "r", "Hold it."),
+        (("Settings",), "s", "Afterwards."),
+    ]
+
+
 def test_each_question_of_an_accordion_is_a_chunk():
-    entries = [(Block(BlockType.LABEL, f"**Question {n}?**"), paragraph(prose(n, 3))) for n in range(3)]
+    entries = [(Block(BlockType.LABEL, f"**Question {n}?**"), paragraph(prose(n, 3), depth=1)) for n in range(3)]
     assert texts(*(block for entry in entries for block in entry)) == [f"{q.text}\n\n{a.text}" for q, a in entries]
 
 

@@ -134,6 +134,7 @@ KINDS = {
         page("<p>Please enable JavaScript in your browser.</p>", "The editor is blank", "<script>a()</script>"),
         page(f'<p>{PROSE}</p><div class="toc">{LINKS}</div>'),
         page(PLANS),
+        page("<p>Yes.</p><ul>" + '<li><a href="?hl=de">Deutsch</a></li>' * 4 + "</ul>"),
         page("<p>Sign in to your account. Then open Settings.</p>", "Change your name", after='<input type="email">'),
     ],
     Kind.LISTING: [
@@ -141,6 +142,7 @@ KINDS = {
         page(LINKS, "All articles", "<script src='a.js'></script>"),
         page(f"<p>Everything about billing.</p>{CARDS}", "Billing"),
         page(f'<div class="toctree-wrapper">{LINKS}</div>', "Contents", "<script src='a.js'></script>"),
+        page('<ul><li><a href="?month=1">Next</a></li><li><a href="?month=-1">Last</a></li></ul>', "All articles"),
         page(LINKS * 3, "Login"),
         page(LINKS).replace("</header>", f"{FORM}</header>"),
         page(INDEX, "Index"),

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from urllib.parse import unquote
 
 from supportcrawl.extract.html import callouts, tables
 from supportcrawl.extract.html.code import fenced
 from supportcrawl.extract.html.controls import only_controls, opens_something
+from supportcrawl.extract.html.entries import Entries
 from supportcrawl.extract.html.inline import BREAK, Inline, alt_text, bare_text, is_permalink
 from supportcrawl.extract.html.nested import indented, joined, on_one_line, quoted
 from supportcrawl.extract.html.tree import BLOCK_TAGS, HEADINGS, Element, tidy
@@ -24,6 +26,7 @@ class BlockWriter:
         self._in_callout = in_callout
         self._blocks: list[Block] = []
         self._anchor = ""  # the last id since the last text
+        self._entries = Entries()
 
     def write(self, nodes: Nodes) -> list[Block]:
         self._flow(nodes)
@@ -34,7 +37,13 @@ class BlockWriter:
 
     def _add(self, kind: BlockType, text: str, level: int = 0, anchor: str = "") -> None:
         if text:
-            self._blocks.append(Block(kind, text, level, anchor))
+            self._blocks.append(Block(kind, text, level, anchor, len(self._entries.open)))
+            self._anchor = ""
+
+    def _add_opener(self, kind: BlockType, text: str, opener: Element) -> None:
+        if text:
+            self._entries.open_after(opener)
+            self._blocks.append(Block(kind, text, 0, self._anchor_of(opener), len(self._entries.open) - 1))
             self._anchor = ""
 
     def _flow(self, nodes: Nodes) -> None:
@@ -78,11 +87,14 @@ class BlockWriter:
                 self._anchor = _own_anchor(part) or self._anchor
 
     def _block(self, element: Element) -> None:
-        tag = element.tag
+        tag, entries = element.tag, self._entries
+        if entries.open:
+            entries.enter(element)
         if element.attrs:
             self._anchor = _own_anchor(element) or self._anchor
         if element.label:
             self._add(BlockType.LABEL, f"**{element.label}**", anchor=self._anchor)
+            entries.open_panel(element)
         if not element.attrs and tag in ("p", "div", "dd", "dl"):
             self._flow(element.children)
         elif tag in HEADINGS or element.get("role") == "heading":
@@ -92,7 +104,7 @@ class BlockWriter:
         elif tag == "summary" or (element.attrs and opens_something(element)):
             self._label(element)
         elif tag == "dt":
-            self._add(BlockType.TERM, self._term(element), anchor=self._anchor_of(element))
+            self._add_opener(BlockType.TERM, self._term(element), element)
         elif not self._in_callout and callouts.is_callout(element) and not _is_section(element):
             self._callout(element)
         elif tag in ("ul", "ol") and not _is_outline(element):
@@ -103,6 +115,8 @@ class BlockWriter:
             self._quote(element)
         elif tag != "button" or element.has_blocks:
             self._flow(element.children)
+        if entries.open:
+            entries.leave(element)
 
     def _anchor_of(self, element: Element) -> str:
         if anchor := _own_anchor(element):
@@ -127,7 +141,7 @@ class BlockWriter:
         if any(part.tag in HEADINGS for part in element.walk()):
             self._flow(element.children)
         elif text := bare_text(element):
-            self._add(BlockType.LABEL, f"**{text}**", anchor=self._anchor_of(element))
+            self._add_opener(BlockType.LABEL, f"**{text}**", element)
 
     def _callout(self, element: Element) -> None:
         anchor = self._anchor
@@ -144,7 +158,8 @@ class BlockWriter:
     def _quote(self, element: Element) -> None:
         inner = self._inside(element)
         if any(block.type in (BlockType.CODE, BlockType.TABLE, BlockType.STEPS, BlockType.TERM) for block in inner):
-            self._blocks += inner  # quoted only to be indented
+            depth = len(self._entries.open)  # it is quoted only to be indented
+            self._blocks += [replace(block, depth=depth + block.depth) for block in inner]
         elif inner:
             self._add(BlockType.QUOTE, quoted(joined(inner, "\n\n")))
 

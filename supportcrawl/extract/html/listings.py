@@ -18,7 +18,7 @@ def is_listing(region: Element, title: Element | None, url: str | None) -> bool:
     tally = _Tally(title, url)
     tally.add(region)
     if tally.entries < 3:
-        return tally.entries > 0 and tally.prose == 0 and tally.sentences == 0
+        return tally.entries + tally.variants > 0 and tally.prose == 0 and tally.sentences == 0
     if tally.contents:  # the table of contents is left out, so what stands above it is all there is to lose
         return tally.prose < _SENTENCE
     return tally.prose < (_LONG_INTRODUCTION if tally.entries >= _DIRECTORY else _INTRODUCTION)
@@ -31,6 +31,7 @@ class _Tally:
         self._title = title
         self._host = "".join((url or "").split("/")[2:3])
         self.entries = self.prose = self.sentences = self.contents = 0
+        self.variants = 0  # lines of links that differ from this page by the query: an article has language links too
 
     def add(self, element: Element) -> None:
         if not element.size or element is self._title or self.prose >= _LONG_INTRODUCTION:
@@ -63,6 +64,8 @@ class _Tally:
         links = sum(map(self._leads_on, element.walk())) if linked else 0
         if links and (linked * 5 >= size * 4 or (self._is_card(element) and not element.text().endswith("."))):
             self.entries += links
+        elif linked * 5 >= size * 4 and any(len(href := a.get("href")) > 1 and href[0] == "?" for a in element.walk()):
+            self.variants += 1
         elif element.tag not in HEADINGS and not (self._title and element.order < self._title.order):
             self.prose += size if size >= _CAPTION and "©" not in element.raw_text()[:30] else 0
             self.sentences += element.tag == "p"
