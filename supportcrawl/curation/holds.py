@@ -1,0 +1,66 @@
+"""Legal holds. They stop erasure and retention, and have no say in what is served."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, Connection, delete, select
+
+from supportcrawl.curation.sites import Signature, known_sites
+from supportcrawl.curation.targets import Survey, Target
+from supportcrawl.errors import UsageError
+from supportcrawl.ingest.coverage import raw_key
+from supportcrawl.ledger.database import upsert
+from supportcrawl.ledger.rows import to_row
+from supportcrawl.ledger.schema import legal_holds
+from supportcrawl.policy.loading import PolicyFolder
+from supportcrawl.store import Store
+
+
+@dataclass(frozen=True, slots=True)
+class Hold:
+    scope: str
+    subject: str
+    by: str
+    why: str
+    at: datetime
+
+
+def place(store: Store, policies: PolicyFolder, targets: Sequence[Target], signature: Signature) -> list[Hold]:
+    with store.ledger.writing() as db:
+        survey = Survey(db, store, known_sites(db, policies).values())
+        for target in targets:
+            cover = survey.known_cover(target)
+            keys = set(cover.keys)
+            for site, reach in cover.reaches.items():
+                stored = survey.inventories[site].stored
+                keys |= {(site, raw_key(stored[url].raw_hash)) for url in reach.urls & stored.keys()}
+            upsert(db, legal_holds, [to_row(signature, site=site, key=key, subject=str(target)) for site, key in keys])
+    return [Hold(**to_row(target), **to_row(signature)) for target in targets]
+
+
+def lift(store: Store, targets: Sequence[Target]) -> list[Hold]:
+    lifted: list[Hold] = []
+    with store.ledger.writing() as db:
+        for target in targets:
+            rows = db.execute(select(legal_holds.c.site, legal_holds.c.key, legal_holds.c.subject))
+            subjects = {
+                subject for site, key, subject in rows if (site, key) == target.key and subject.startswith(target.scope)
+            }
+            if not subjects:
+                raise UsageError(f"No legal hold stands on {target}. `supportcrawl hold list` lists those that do.")
+            lifted += _holds(db, legal_holds.c.subject.in_(subjects))
+            db.execute(delete(legal_holds).where(legal_holds.c.subject.in_(subjects)))
+    return lifted
+
+
+def standing(store: Store) -> list[Hold]:
+    with store.ledger.reading() as db:
+        return _holds(db)
+
+
+def _holds(db: Connection, *conditions: ColumnElement[bool]) -> list[Hold]:
+    columns = legal_holds.c["subject", "by", "why", "at"]
+    rows = db.execute(select(*columns).where(*conditions).distinct().order_by(legal_holds.c.at))
+    latest = {row.subject: row for row in rows}
+    return [Hold(*subject.split(" ", 1), *row[1:]) for subject, row in latest.items()]

@@ -1,0 +1,90 @@
+"""Give a site another name, with its history and its rulings. A killed rename is finished by running it again."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from sqlalchemy import Connection, delete, exists, select, update
+
+from supportcrawl.curation.revoke import take_down, unpublish
+from supportcrawl.curation.sites import require
+from supportcrawl.curation.targets import Extent, Target
+from supportcrawl.errors import StorageError, UsageError
+from supportcrawl.ingest import upkeep
+from supportcrawl.ingest.coverage import Inventory, last_policies
+from supportcrawl.ingest.former_name import is_same_site
+from supportcrawl.ledger.schema import legal_holds, metadata, pages, revocations, revoked_keys
+from supportcrawl.policy.loading import SITE_NAME, PolicyFolder
+from supportcrawl.store import Store
+
+MAX_NAME_CHARS = 60
+
+
+@dataclass(frozen=True, slots=True)
+class Renamed:
+    old: str
+    new: str
+    policy_file: Path | None
+    merged: bool  # the new name had been crawled already, and its pages stand
+
+
+def rename(store: Store, policies: PolicyFolder, old: str, new: str) -> Renamed:
+    _check(store, policies, old, new)  # a lease is a file with the site's name
+    with store.holding(old), store.holding(new):
+        merged = _check(store, policies, old, new)
+        files, old_raw = policies.files(), store.raw(old).folder
+        path = files.get(new)
+        try:
+            # Copied, not moved, so that whichever name the ledger has at a kill still has its bytes.
+            if old_raw.exists():
+                shutil.copytree(old_raw, store.raw(new).folder, dirs_exist_ok=True)
+            with store.ledger.writing() as db:
+                _rename_rows(db, old, new, merging=merged)
+                if old in files:
+                    path = files[old].rename(files[old].with_stem(new))
+            if old_raw.exists():
+                shutil.rmtree(old_raw)
+        except OSError as error:
+            raise StorageError(f"Cannot rename {old}: {error}. Run this again once that is put right.") from error
+        if entry := store.index_entry():  # its rows name their site
+            upkeep.rebuild(store, entry.model, entry.dimensions)
+    return Renamed(old, new, path, merged)
+
+
+def _check(store: Store, policies: PolicyFolder, old: str, new: str) -> bool:
+    """Returns whether the ledger has both names."""
+    if not SITE_NAME.fullmatch(new) or len(new) > MAX_NAME_CHARS:
+        raise UsageError(f"A site's name has up to {MAX_NAME_CHARS} letters, digits, dots, - and _, unlike {new!r}.")
+    if old.casefold() == new.casefold():
+        raise UsageError("The two names must differ in more than letter case.")
+    files = policies.files()
+    with store.ledger.reading() as db:
+        known = last_policies(db)
+    require("site", old, {*files, *known, *(folder.name for folder in (store.folder / "raw").glob("*/"))})
+    if old in files and new in files:
+        raise UsageError(f"{files[new]} exists already. Remove one of the two policy files, or choose another name.")
+    renamed_by_hand = old in known and new in files and is_same_site(known[old], policies.get(new))
+    if new in known and (old in files or old in known) and not renamed_by_hand:
+        raise UsageError(f"The ledger already has another site named {new}. Choose another name.")
+    return old in known and new in known
+
+
+def _rename_rows(db: Connection, old: str, new: str, *, merging: bool) -> None:
+    if merging:
+        unpublish(db, old, db.scalars(select(pages.c.identity).where(pages.c.site == old)).all())
+    of_site = (revocations.c.scope == Extent.SITE, revocations.c.subject == old)
+    db.execute(update(revocations).where(*of_site).values(subject=new))
+    for table in (table for table in metadata.tables.values() if "site" in table.c):
+        if table.c.site.primary_key:
+            newer = table.alias()
+            same = (newer.c[column.name] == column for column in table.primary_key if column.name != "site")
+            db.execute(delete(table).where(table.c.site == old, exists().where(newer.c.site == new, *same)))
+        db.execute(update(table).where(table.c.site == old).values(site=new))
+    before, after = (str(Target(Extent.SITE, name)) for name in (old, new))
+    held_twice = legal_holds.c.key.in_(select(legal_holds.c.key).where(legal_holds.c.subject == after))
+    db.execute(delete(legal_holds).where(legal_holds.c.subject == before, held_twice))
+    db.execute(update(legal_holds).where(legal_holds.c.subject == before).values(subject=after))
+    if merging:
+        keys = set(db.scalars(select(revoked_keys.c.key).where(revoked_keys.c.site == new)))
+        inventory = Inventory(db, new, last_policies(db)[new]["tenant"])
+        take_down(db, new, inventory.reach(keys), f"a revocation in {old}")

@@ -1,0 +1,191 @@
+"""What an operator names, as the keys and the pages that a revocation or a legal hold covers."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+
+from sqlalchemy import Connection, select
+
+from supportcrawl.curation.sites import KnownSite, require
+from supportcrawl.errors import UsageError
+from supportcrawl.ingest import identity
+from supportcrawl.ingest.coverage import Inventory, Reach
+from supportcrawl.ledger import pages
+from supportcrawl.ledger.database import batches
+from supportcrawl.ledger.rows import Page
+from supportcrawl.ledger.rulings import EVERY_SITE
+from supportcrawl.ledger.schema import revisions
+from supportcrawl.policy.addresses import normalize
+from supportcrawl.reasons import Reason
+from supportcrawl.store import Store
+
+SiteKey = tuple[str, str]
+
+
+class Extent(StrEnum):
+    """Narrowest first."""
+
+    PAGE = "page"
+    VERSIONS = "versions"  # a page with its translations and versions
+    PREFIX = "prefix"
+    SITE = "site"
+    TENANT = "tenant"
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    scope: Extent
+    subject: str
+
+    @classmethod
+    def of(cls, scope: Extent, text: str) -> "Target":
+        """From what a person typed or pasted."""
+        if scope in (Extent.SITE, Extent.TENANT):
+            return cls(scope, text.strip().lower() if scope is Extent.TENANT else text)
+        if not (url := normalize(text)):
+            raise UsageError(f"{text[:200]!r} is not a whole address, like https://help.example.com/refunds")
+        if scope is Extent.PREFIX and ("?" in url or "*" in url):
+            raise UsageError("A prefix matches whole path segments, so it takes no wildcard or query.")
+        return cls(scope, url)
+
+    def __str__(self) -> str:
+        return f"{self.scope} {self.subject}"
+
+    @property
+    def is_page(self) -> bool:
+        return self.scope in (Extent.PAGE, Extent.VERSIONS)
+
+    @property
+    def key(self) -> SiteKey:
+        """Keys that hold an address are for every site, so that no new or renamed policy file escapes them."""
+        match self.scope:
+            case Extent.SITE:
+                return self.subject, identity.SITE_KEY
+            case Extent.TENANT:
+                return EVERY_SITE, identity.tenant_key(self.subject)
+            case Extent.PREFIX:
+                return EVERY_SITE, identity.prefix_key(self.subject)
+        return EVERY_SITE, identity.address_key(self.subject)
+
+
+@dataclass(frozen=True, slots=True)
+class Cover:
+    target: Target
+    keys: set[SiteKey]
+    reaches: dict[str, Reach]  # by site
+
+
+class Survey:
+    """Some sites as one transaction sees them."""
+
+    def __init__(self, db: Connection, store: Store, sites: Iterable[KnownSite]) -> None:
+        self._db, self._store = db, store
+        self.sites = {site.name: site for site in sites}
+        self.inventories = {name: Inventory(db, name, site.tenant) for name, site in self.sites.items()}
+        self._read: set[tuple[str, str]] = set()
+
+    def cover(self, target: Target) -> Cover:
+        keys = {target.key}
+        if target.is_page:
+            for site in self.sites:
+                keys |= self._keys_of_page(site, target)
+        reaches = self.reaches(keys)
+        for site, reach in reaches.items() if target.is_page or target.scope is Extent.PREFIX else ():
+            keys |= self._own_keys(site, reach, by_text=target.is_page)
+        return Cover(target, keys, reaches)
+
+    def known_cover(self, target: Target) -> Cover:
+        """A slip of the finger must not look like a success."""
+        if target.scope is Extent.SITE:
+            require("site", target.subject, self.sites)
+        elif target.scope is Extent.TENANT:
+            require("tenant", target.subject, {site.tenant for site in self.sites.values()})
+        cover = self.cover(target)
+        if not (self.has_content(cover) or any(allows(site, target) for site in self.sites.values())):
+            raise UsageError(f"No site has a page at {target.subject}, and no policy allows that address.")
+        return cover
+
+    def has_content(self, cover: Cover) -> bool:
+        return any(
+            reach.whole_site or reach.identities or reach.urls & self.inventories[site].stored.keys()
+            for site, reach in cover.reaches.items()
+        )
+
+    def read_unpublished(self, site: str, urls: Iterable[str]) -> None:
+        """Learn the text and the family of stored pages that are not served as they are, such as quarantined ones."""
+        inventory = self.inventories[site]
+        for url in urls:
+            row = inventory.stored.get(url)
+            if not row or not row.identity or (site, url) in self._read:
+                continue
+            self._read.add((site, url))
+            known = inventory.pages.get(row.identity)
+            if known and known.raw_hash == row.raw_hash:
+                continue
+            source = pages.source(self._db, site, url)
+            if (
+                source
+                and source.reason != Reason.DUPLICATE
+                and (document := self.sites[site].read(self._store, source))
+            ):
+                family, text = identity.family_of(url, document), identity.content_hash_of(document)
+                inventory.learn(Page(row.identity, url, family, content_hash=text))
+
+    def reaches(self, keys: set[SiteKey]) -> dict[str, Reach]:
+        reaches = {
+            site: inventory.reach({key for where, key in keys if where in (site, EVERY_SITE)})
+            for site, inventory in self.inventories.items()
+        }
+        return {site: reach for site, reach in reaches.items() if reach}
+
+    def _keys_of_page(self, site: str, target: Target) -> set[SiteKey]:
+        inventory = self.inventories[site]
+        reach = inventory.reach({target.key[1]}, onwards=True)
+        # The same bytes can read differently at two addresses, because relative links are resolved.
+        articles = [row for row in inventory.stored.values() if row.identity]
+        bodies = {row.raw_hash for row in articles if row.url in reach.urls}
+        copies = identity.own_keys(row.url for row in articles if row.raw_hash in bodies)
+        reach = inventory.reach({target.key[1], *copies}, onwards=True)
+        self.read_unpublished(site, reach.urls)
+        keys = self._own_keys(site, reach, by_text=True) | self._keys_of_forerunners(site, reach)
+        if target.scope is Extent.VERSIONS:
+            families = {page.family for page in inventory.readings(reach.identities) if page.family}
+            keys |= {(EVERY_SITE, identity.family_key(family)) for family in families}
+        return keys
+
+    def _keys_of_forerunners(self, site: str, reach: Reach) -> set[SiteKey]:
+        """A page that moved with no redirect left a withdrawn one behind, with a text that it once had."""
+        inventory, query = self.inventories[site], select(revisions.c.content_hash).where(revisions.c.site == site)
+        texts = {
+            key
+            for batch in batches(reach.identities)
+            for text in self._db.scalars(query.where(revisions.c.identity.in_(batch)))
+            for key in identity.own_keys((), content_hash=text)
+        }
+        ended = (inventory.pages.get(name) for name in inventory.with_keys(texts))
+        return {
+            (EVERY_SITE, key)
+            for page in ended
+            if page and not page.published and page.url not in inventory.stored
+            for key in identity.own_keys((), page.identity)
+        }
+
+    def _own_keys(self, site: str, reach: Reach, *, by_text: bool) -> set[SiteKey]:
+        """What still names these pages after a move."""
+        inventory = self.inventories[site]
+        urls = {url for url in reach.urls if by_text or inventory.leads_to.get(url) in reach.identities}
+        names = identity.own_keys(urls).union(*(identity.own_keys((), name) for name in reach.identities))
+        readings = inventory.readings(reach.identities) if by_text else []
+        # The same text at another tenant's address is that tenant's business.
+        texts = {(site, key) for page in readings for key in identity.own_keys((), content_hash=page.content_hash)}
+        return {(EVERY_SITE, key) for key in names} | texts
+
+
+def allows(site: KnownSite, target: Target) -> bool:
+    """Whether a crawl of this site could meet the target, which is an address or a prefix."""
+    if not site.policy:
+        return False
+    above_a_rule = any(
+        target.key[1] in identity.group_keys(site.tenant, rule.prefix) for rule in site.policy.file.allow
+    )
+    return above_a_rule or bool(site.policy.scope.judge(target.subject).rule)
