@@ -1,0 +1,157 @@
+"""The scripts, styles and data of rendered pages. Scrapy fetches them, so every hop passes the gates."""
+
+import asyncio
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from cachetools import LRUCache
+from scrapy import Request
+
+from supportcrawl.policy.addresses import MAX_URL_CHARS, normalize
+from supportcrawl.policy.schema import PUBLIC
+from supportcrawl.policy.scope import Place, Purpose
+from supportcrawl.reasons import Reason
+from supportcrawl.records import Decision, Outcome
+from supportcrawl.spiders import answers
+
+if TYPE_CHECKING:
+    from supportcrawl.spiders.site import SiteSpider
+
+CODE, DATA = ("script", "stylesheet"), ("xhr", "fetch")
+CACHE_BYTES = 64 * 1024 * 1024
+_ENTRY_BYTES = 4096  # so that empty files count too
+# Scrapy sets these itself, or they would make the server see another method or path than the gate did.
+_NOT_SENT = re.compile(
+    r"host|cookie|user-agent|connection|range|accept-encoding|content-length|(?:if|sec|proxy|x-forwarded)-.*"
+    r"|x-(?:http-)?method.*|x-(?:original|rewrite)-url"
+)
+_PASSED_BACK = re.compile(r"content-type|content-range|link|x-.*")
+_FAILURES = {408: Reason.TIMEOUT, 429: Reason.RATE_LIMITED}
+_REFUSALS = {401: Reason.ACCESS_REFUSED, 403: Reason.ACCESS_REFUSED, 404: Reason.NOT_FOUND, 410: Reason.NOT_FOUND}
+
+
+@dataclass(frozen=True, slots=True)
+class Wanted:
+    """What a page asks for."""
+
+    page: str
+    url: str
+    kind: str  # the browser's resource type
+    method: str
+    headers: Mapping[str, str]
+    body: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Asset:
+    url: str  # the address reached, or the one that was refused
+    status: int = 0  # 0 when there is no answer to give to the page
+    headers: dict[str, str] = field(default_factory=dict)
+    body: bytes = b""
+    refusal: Reason | None = None  # by the policy or the site: it will be the same next time
+    failure: Reason | None = None
+    detail: str = ""
+
+
+class Assets:
+    def __init__(self, spider: "SiteSpider") -> None:
+        self._spider, self._scope = spider, spider.policy.scope
+        self._listed = [Place.of(prefix) for prefix in spider.policy.file.assets]
+        self._cache: LRUCache[str, Asset] = LRUCache(CACHE_BYTES, lambda asset: len(asset.body) + _ENTRY_BYTES)
+        self._loading: dict[str, asyncio.Task[Asset]] = {}
+        self._noted: set[str] = set()
+
+    async def get(self, wanted: Wanted) -> Asset:
+        asset = self._refuse(wanted) or await (self._shared(wanted) if wanted.kind in CODE else self._download(wanted))
+        if asset.status:
+            asset = self._refuse_narrower(wanted.page, asset.url) or asset  # a redirect may have led there
+        self._note(wanted, asset)
+        return asset
+
+    def _refuse(self, wanted: Wanted) -> Asset | None:
+        url = wanted.url
+        if wanted.kind not in CODE + DATA:
+            return Asset(url, refusal=Reason.UNSUPPORTED_TYPE, detail="only scripts, styles and data are loaded")
+        if refusal := self._scope.judge(url, Purpose.ASSET).refusal:
+            return _refused(url, refusal)
+        if wanted.method not in ("GET", "POST"):
+            return Asset(url, refusal=Reason.UNSUPPORTED_TYPE, detail=f"{wanted.method} is never sent")
+        if wanted.method == "POST" and not any(prefix.holds(Place.of(url)) for prefix in self._listed):
+            return Asset(url, refusal=Reason.OUTSIDE_PREFIX, detail="a POST goes only to a prefix in `assets`")
+        return self._refuse_narrower(wanted.page, url)
+
+    def _refuse_narrower(self, page: str, url: str) -> Asset | None:
+        """Our credentials can read more than this page's readers may, and its text is served to them all."""
+        own, other = self._scope.judge(page).rule, self._scope.judge(url).rule
+        if own and other:
+            narrower = other.access not in (PUBLIC, own.access)
+            if narrower or not other.attributes.items() <= own.attributes.items():
+                return Asset(url, refusal=Reason.OUTSIDE_PREFIX, detail="its rule has fewer readers than the page's")
+        return None
+
+    async def _shared(self, wanted: Wanted) -> Asset:
+        if cached := self._cache.get(wanted.url):
+            return cached
+        if wanted.url not in self._loading:
+            self._loading[wanted.url] = asyncio.create_task(self._download_once(wanted))
+        return await asyncio.shield(self._loading[wanted.url])
+
+    async def _download_once(self, wanted: Wanted) -> Asset:
+        try:
+            asset = await self._download(wanted)
+        finally:
+            del self._loading[wanted.url]
+        if not asset.failure:
+            self._cache[wanted.url] = asset
+        return asset
+
+    async def _download(self, wanted: Wanted) -> Asset:
+        hops: list[Request] = []
+        # Not the host's slot, which the pages that wait for these answers may have filled.
+        meta = {"purpose": Purpose.ASSET, "hops": hops, "download_slot": f"assets of {wanted.page}"}
+        if wanted.method == "POST":
+            meta["redirect_http_codes"] = (301, 302, 303)  # the others would post to an address that is not listed
+        headers = {name: value for name, value in wanted.headers.items() if not _NOT_SENT.fullmatch(name)}
+        request = Request(wanted.url, method=wanted.method, headers=headers, body=wanted.body, meta=meta)
+        try:
+            response = await self._spider.crawler.engine.download_async(request)
+        except Exception as error:
+            fetch = answers.from_error(error, hops[-1] if hops else request)
+            if fetch.refusal:
+                return _refused(fetch.url, fetch.refusal)
+            return Asset(fetch.url, failure=fetch.failure, detail=fetch.detail)
+        finally:
+            hops.clear()
+        status, scrub = response.status, self._spider.credentials.scrub
+        detail = f"status {status}"
+        if status >= 500 or 300 <= status < 400 or status in _FAILURES:
+            return Asset(response.url, failure=_FAILURES.get(status, Reason.SERVER_ERROR), detail=detail)
+        passed = {
+            name: scrub(values[-1]).decode("latin-1")
+            for key, values in response.headers.items()
+            if values and _PASSED_BACK.fullmatch(name := key.decode("latin-1").lower())
+        }
+        refusal = _REFUSALS.get(status, Reason.SERVER_ERROR) if status >= 400 else None
+        return Asset(response.url, status, passed, scrub(response.body), refusal, detail=detail)
+
+    def _note(self, wanted: Wanted, asset: Asset) -> None:
+        reason, job = asset.refusal or asset.failure, self._spider.job
+        if not reason or reason is Reason.STOPPED:
+            return
+        url = normalize(asset.url) or asset.url[:MAX_URL_CHARS]
+        if reason is not Reason.DENIED_QUERY:
+            url = url.partition("?")[0]  # trackers put a new query on every call
+        if url in self._noted:
+            return
+        self._noted.add(url)
+        if not (url in job.frontier.seen or job.run.source(url) or job.run.book.at([url])):
+            outcome = Outcome.REJECTED if asset.refusal else Outcome.FAILED
+            detail = f"{wanted.kind} of a rendered page: {asset.detail or reason.meaning}"
+            job.run.effects.note(Decision(url, outcome, reason, detail, found_on=wanted.page))
+
+
+def _refused(url: str, reason: Reason) -> Asset:
+    advice = "add its prefix to `assets` if the page needs it" if reason is Reason.OTHER_ORIGIN else ""
+    return Asset(url, refusal=reason, detail=advice)

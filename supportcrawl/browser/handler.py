@@ -1,0 +1,45 @@
+"""The download handler behind `download_handler="browser"`."""
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import HtmlResponse, Response
+
+from supportcrawl.component import Component, Dropped
+from supportcrawl.ingest.candidate import Fetch
+from supportcrawl.reasons import Reason
+
+_KEPT_FROM_SHELL = ("x-robots-tag", "last-modified")
+
+
+class BrowserHandler(Component):
+    """Renders the shell in `meta["render"]`. The request's headers hold credentials, and are never read here."""
+
+    lazy = True
+
+    def __init__(self, crawler: Crawler) -> None:
+        # Scrapy imports this module in every crawl, but builds the handler only for a page that needs it.
+        from supportcrawl.browser.renderer import Renderer
+
+        super().__init__(crawler)
+        self._renderer = Renderer(self.spider)
+
+    async def download_request(self, request: Request) -> Response:
+        shell: Fetch = request.meta["render"]
+        rendering = await self._renderer.render(shell)
+        if rendering.moved_to:
+            return self._redirect(request, shell, rendering.moved_to)
+        # Following a meta refresh in this DOM would take the shell along to another address.
+        request.meta["dont_redirect"] = True
+        headers = {name: shell.headers[name].split("\n") for name in _KEPT_FROM_SHELL if name in shell.headers}
+        headers["content-type"] = ["text/html; charset=utf-8"]
+        return HtmlResponse(request.url, headers=headers, body=rendering.html, encoding="utf-8", flags=["rendered"])
+
+    async def close(self) -> None:
+        await self._renderer.close()
+
+    def _redirect(self, request: Request, shell: Fetch, target: str) -> Response:
+        # Each rendering is a new request, so Scrapy's own count of hops starts again with it.
+        if target in shell.via or len(shell.via) >= self.crawler.settings.getint("REDIRECT_MAX_TIMES"):
+            raise Dropped(Reason.REDIRECT_LOOP, f"its script goes on to {target}")
+        del request.meta["render"], request.meta["download_handler"]
+        return Response(request.url, status=302, headers={"Location": target})

@@ -1,0 +1,85 @@
+"""The browser over a whole run: started on first need, shared by a few pages at a time, replaced when it dies."""
+
+import asyncio
+from itertools import count
+from typing import TYPE_CHECKING
+
+from supportcrawl.browser.assets import Assets
+from supportcrawl.browser.chromium import Chromium
+from supportcrawl.browser.installed import HOW_TO_GET_ONE
+from supportcrawl.browser.visit import Rendering, Visit
+from supportcrawl.component import Dropped
+from supportcrawl.ingest.candidate import Fetch
+from supportcrawl.reasons import Reason
+
+if TYPE_CHECKING:
+    from supportcrawl.spiders.site import SiteSpider
+
+PAGES_AT_ONCE = 4
+_NO_SANDBOX = "Chromium ran without its sandbox, which root and most containers cannot use."
+
+
+class Renderer:
+    def __init__(self, spider: "SiteSpider") -> None:
+        self._spider, self._assets = spider, Assets(spider)
+        self._chromium: Chromium | None = None
+        self._cannot_start = ""
+        self._starting, self._tabs = asyncio.Lock(), asyncio.Semaphore(PAGES_AT_ONCE)
+        self._names = map(str, count())
+
+    async def render(self, shell: Fetch) -> Rendering:
+        async with self._tabs:
+            chromium = await self._running()
+            try:
+                return await self._visit(chromium, shell)
+            except Dropped:
+                if chromium.usable:
+                    raise
+            # A browser that dies takes innocent pages with it, so each gets one more turn.
+            return await self._visit(await self._running(), shell)
+
+    async def close(self) -> None:
+        chromium, self._chromium = self._chromium, None
+        if chromium:
+            await chromium.close()
+
+    async def _visit(self, chromium: Chromium, shell: Fetch) -> Rendering:
+        name, visit = next(self._names), Visit(self._spider, self._assets, shell)
+        try:
+            return await visit.finish(chromium.open(name, shell.url, visit.prepare))
+        except Dropped:
+            raise
+        except Exception as error:  # Playwright raises a bare Exception when its driver is gone
+            raise Dropped(Reason.BROWSER_FAILED, _first_line(error)) from None
+        finally:
+            await chromium.discard(name)
+
+    async def _running(self) -> Chromium:
+        async with self._starting:
+            if self._chromium and not self._chromium.usable:
+                await self.close()
+            if not (self._chromium or self._cannot_start or self._spider.stopping):
+                await self._start()
+            if self._spider.stopping:
+                raise Dropped(Reason.STOPPED)
+            if not self._chromium:
+                message = f"Some pages need JavaScript, but {self._cannot_start}. {HOW_TO_GET_ONE}"
+                self._spider.job.run.alert("no_browser", message)
+                raise Dropped(Reason.BROWSER_FAILED, self._cannot_start)
+            return self._chromium
+
+    async def _start(self) -> None:
+        chromium = self._chromium = Chromium(self._spider.crawler)
+        try:
+            await chromium.start()
+        except Exception as error:
+            self._cannot_start = f"the browser did not start: {_first_line(error)}"
+            return await self.close()
+        warnings = self._spider.job.run.warnings
+        if not chromium.sandboxed and _NO_SANDBOX not in warnings:
+            warnings.append(_NO_SANDBOX)
+        return None
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).partition("\n")[0] or type(error).__name__
