@@ -8,12 +8,12 @@ from pathlib import Path
 from supportcrawl.errors import PolicyError
 from supportcrawl.onboarding.typed import with_scheme
 from supportcrawl.policy.addresses import normalize
+from supportcrawl.policy.credentials import VARIABLE
 from supportcrawl.policy.loading import PolicyFolder
 from supportcrawl.policy.site import Policy
 from supportcrawl.reasons import Reason
 from supportcrawl.records import Alert
 
-_VARIABLE = re.compile(r"\$\{(\w+)\}")
 _SECRET_HEADER = re.compile(r"auth|token|key|secret|cookie|passw|session|credential|signature", re.IGNORECASE)
 
 
@@ -92,14 +92,14 @@ def _on_rules(policy: Policy) -> Iterator[Alert]:
 
 def _on_secrets(policy: Policy, environment: Mapping[str, str]) -> Iterator[Alert]:
     file = policy.file
-    for variable in dict.fromkeys(_VARIABLE.findall(file.model_dump_json())):
+    for variable in dict.fromkeys(VARIABLE.findall(file.model_dump_json())):
         if not environment.get(variable, "").strip():
             yield Alert("variable_not_set", f"The environment variable {variable} is not set.")
     headers = [pair for given in (file.headers, *(rule.headers for rule in file.allow)) for pair in given.items()]
     secrets = [(f"The header {name}", value) for name, value in headers if _SECRET_HEADER.search(name)]
     if file.events:
         secrets.append(("events.secret", file.events.secret))
-    for what in dict.fromkeys(what for what, value in secrets if not _VARIABLE.search(value)):
+    for what in dict.fromkeys(what for what, value in secrets if not VARIABLE.search(value)):
         yield Alert(
             "literal_secret", f"{what} is written out in the file. Write ${{NAME}}, and set NAME in the environment."
         )

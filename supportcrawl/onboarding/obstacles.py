@@ -1,9 +1,10 @@
-"""What a first look shows that would leave a crawl empty or short, each with its remedy."""
+"""What a first look shows that would leave a crawl empty, short or too wide, each with its remedy."""
 
 from collections import Counter
 from collections.abc import Iterator
 from urllib.parse import urlsplit
 
+from supportcrawl.onboarding.roots import is_help_host
 from supportcrawl.onboarding.survey import MISSING, Survey
 from supportcrawl.policy.addresses import origin_of
 from supportcrawl.reasons import Reason
@@ -21,6 +22,8 @@ def obstacles(survey: Survey) -> Iterator[Alert]:
             "sitemap_elsewhere",
             f"robots.txt names a sitemap on another origin, {foreign[0]}. It is read only if `sitemaps` lists it.",
         )
+    if survey.prefix == f"{survey.origin}/" and not survey.platform and not is_help_host(survey.prefix):
+        yield Alert("whole_host", "No help folder stood out, so the prefix is the whole host. Narrow it if need be.")
     if folders := _other_folders(survey):
         yield Alert(
             Reason.OUTSIDE_PREFIX,

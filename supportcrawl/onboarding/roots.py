@@ -29,7 +29,8 @@ _SCRIPTS = {
     "docusaurus": re.compile(r"assets/js/.*"),
 }
 _HOME_LINKS = "link[rel=home][href], link[rel=top][href], link[rel=contents][href], a[accesskey=h][href]"
-_MOST = 0.7
+_VERSION = re.compile(r"(?:v\d+|v?\d+(?:\.(?:\d+|x))+|latest|stable|current)/")
+_MOST, _MANY = 0.7, 0.25
 
 
 def find_root(url: str, html: str, platform: Platform | None, links: Sequence[str], listed: Sequence[str]) -> str:
@@ -45,7 +46,11 @@ def find_root(url: str, html: str, platform: Platform | None, links: Sequence[st
         base = declared or "/"
         paths = shown if _folder(path) == base and _is_front_page(path) else [path]
         return origin + (_help_folder(paths, base) or base)
-    return origin + (declared or _guessed_root(path, linked, shown, _is_help_host(url), platform is not None))
+    if declared:
+        return origin + declared
+    root = _guessed_root(path, linked, shown, is_help_host(url), platform is not None)
+    version = _VERSION.match(path, len(root))
+    return origin + root + (version[0] if version else "")
 
 
 def is_under(url: str, prefix: str) -> bool:
@@ -80,18 +85,20 @@ def _guessed_root(path: str, linked: list[str], shown: list[str], help_host: boo
             return named
         if own == "/" and not on_platform and _is_front_page(path):
             return _help_folder(shown, "/") or "/"
-    if not _is_front_page(path) and _holds_most(f"{path}/", linked):
+    if not _is_front_page(path) and _holds(f"{path}/", linked):
         return f"{path}/"
-    if _is_front_page(path) and (not linked or _holds_most(own, linked)):
+    if _is_front_page(path) and (not linked or _holds(own, linked)):
         return own
     if help_host:
         locale = re.match(f"/{_LOCALE}", path)
         return f"{locale[0].rstrip('/')}/" if locale else "/"
-    folders = [own[: at + 1] for at, character in enumerate(own) if character == "/"]
-    return next((folder for folder in reversed(folders) if _holds_most(folder, linked)), own)
+    folders = [own[: at + 1] for at, character in enumerate(own) if character == "/"][1:]
+    # A company's header and footer lead all over its host, so a lesser share will do for the top folder.
+    top = folders[0] if folders and _holds(folders[0], linked, _MANY) else "/"
+    return next((folder for folder in reversed(folders) if _holds(folder, linked)), top if linked else own)
 
 
-def _is_help_host(url: str) -> bool:
+def is_help_host(url: str) -> bool:
     return any(HELP_WORD.fullmatch(label) for label in host_of(url).split(".")[:-2])
 
 
@@ -101,7 +108,7 @@ def _help_folder(paths: list[str], base: str) -> str | None:
     if not (commonest := _commonest(folders)):
         return None
     bare = re.sub(f"(?<=/){_LOCALE}$", "", commonest)
-    return commonest if _holds_most(commonest, [folder for folder in folders if folder.startswith(bare)]) else bare
+    return commonest if _holds(commonest, [folder for folder in folders if folder.startswith(bare)]) else bare
 
 
 def _named_folder(path: str, base: str = "/") -> str | None:
@@ -117,8 +124,8 @@ def _is_front_page(path: str) -> bool:
     return bool(re.fullmatch(r"(?:(?:index|default)\.\w+)?", path.rpartition("/")[2], re.IGNORECASE))
 
 
-def _holds_most(folder: str, paths: list[str]) -> bool:
-    return bool(paths) and sum(is_under(path, folder) for path in paths) >= _MOST * len(paths)
+def _holds(folder: str, paths: list[str], share: float = _MOST) -> bool:
+    return bool(paths) and sum(is_under(path, folder) for path in paths) >= share * len(paths)
 
 
 def _commonest(folders: Iterable[str | None]) -> str | None:

@@ -136,6 +136,11 @@ def test_a_bare_host_leads_to_its_help_folder(init, site):
     assert init(site.origin.removeprefix("http://")).prefixes == [site.url()]
 
 
+def test_taking_a_whole_host_is_warned_of(init, site):
+    site["/"] = page("Harbor homes", "/prices", "/about")
+    assert codes(init(site.origin)) == ["whole_host"]
+
+
 def test_a_front_page_that_refreshes_is_followed(init, site):
     site["/"] = '<meta http-equiv="refresh" content="0; url=latest/">'
     site["/latest/"] = index_of(["a", "b"])
