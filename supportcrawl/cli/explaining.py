@@ -1,5 +1,135 @@
 """Commands that explain pages, answers and runs."""
 
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from supportcrawl.cli.options import Json
+from supportcrawl.cli.output import emit, say
+from supportcrawl.errors import UsageError
+from supportcrawl.locations import data_folder, policies_folder
+
+if TYPE_CHECKING:
+    from supportcrawl.policy.loading import PolicyFolder
+    from supportcrawl.store import Store
+
 commands = typer.Typer()
+
+AnySite = Annotated[str | None, typer.Argument(help="Only this site.", show_default=False)]
+
+
+@commands.command()
+def why(
+    subject: Annotated[str, typer.Argument(metavar="URL-OR-ID", help="An address, a chunk id or a query id.")],
+    as_json: Json = False,
+) -> None:
+    """Tell how a page was found and judged, whether it is served, and which answers cited it."""
+    from supportcrawl.cli.stories import tell_story
+    from supportcrawl.curation.why import explain
+
+    for story in explain(*_project(), subject):
+        (emit if as_json else tell_story)(story)
+
+
+@commands.command()
+def status(site: AnySite = None, as_json: Json = False) -> None:
+    """Show at a glance what each site serves, and how its last run went."""
+    from supportcrawl.cli.reports import tell_statuses
+    from supportcrawl.curation.status import statuses
+
+    found = statuses(*_project(), site)
+    if as_json:
+        for each in found:
+            emit(each)
+    else:
+        tell_statuses(found)
+
+
+@commands.command()
+def report(site: AnySite = None, as_json: Json = False) -> None:
+    """Show each site's pages by outcome and reason, their freshness, and what the last run changed."""
+    from supportcrawl.cli.reports import tell_report
+    from supportcrawl.curation.status import reports
+
+    for each in reports(*_project(), site):
+        if as_json:
+            emit({"site": each.status.site, **{name: getattr(each, name) for name in each.__slots__}})
+        else:
+            tell_report(each)
+
+
+@commands.command()
+def runs(
+    site: AnySite = None,
+    run: Annotated[int | None, typer.Argument(help="Show this run's manifest.", show_default=False)] = None,
+    limit: Annotated[int, typer.Option(min=1, help="List this many runs.")] = 20,
+    as_json: Json = False,
+) -> None:
+    """List the newest runs, or show one with the revisions and chunks that it left live."""
+    from supportcrawl.cli.reports import tell_manifest, tell_runs
+    from supportcrawl.curation.runs import manifest, recent_runs, run_of
+    from supportcrawl.curation.status import sites
+
+    store, policies = _project()
+    sites(store, policies, site)
+    if site and run is not None:
+        record = run_of(store, site, run)
+        if as_json:
+            emit(record, revisions=manifest(store, record))
+        else:
+            tell_manifest(record, manifest(store, record))
+    elif as_json:
+        for record in recent_runs(store, site, limit):
+            emit(record)
+    else:
+        tell_runs(recent_runs(store, site, limit))
+
+
+@commands.command()
+def diff(
+    subject: Annotated[str, typer.Argument(metavar="URL-OR-SITE", help="A page's address, or a site.")],
+    old: Annotated[str | None, typer.Argument(help="A revision of the page, or a run of the site.")] = None,
+    new: Annotated[str | None, typer.Argument(help="Another one.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Compare two revisions of a page, or two runs of a site.
+
+    `diff URL` shows the page's last edit, and `diff SITE RUN` what that run changed.
+    """
+    from supportcrawl.cli.reports import tell_difference
+    from supportcrawl.curation.diff import between_revisions, between_runs
+    from supportcrawl.curation.runs import recent_runs
+    from supportcrawl.curation.status import sites
+
+    store, policies = _project()
+    if "/" in subject:
+        differences = iter([between_revisions(store, subject, old, new)])
+    else:
+        sites(store, policies, subject)
+        named = [_run_id(each) for each in (old, new) if each] or [each.run for each in recent_runs(store, subject, 1)]
+        differences = between_runs(store, subject, *named) if named else iter([])
+    shown = 0
+    for each in differences:
+        shown += 1
+        if as_json:
+            emit(each.page, difference=each.text)
+        else:
+            tell_difference(each)
+    if not (shown or as_json):
+        say("No page differs.")
+
+
+def _project() -> "tuple[Store, PolicyFolder]":
+    from supportcrawl.policy.loading import PolicyFolder
+    from supportcrawl.store import Store
+
+    policies = PolicyFolder(policies_folder())
+    policies.files()  # a wrong folder is reported before anything else
+    return Store.for_run(data_folder(), dry_run=True), policies
+
+
+def _run_id(text: str) -> int:
+    try:
+        return int(text)
+    except ValueError:
+        raise UsageError(f"A run is named by its number, not {text!r}. `supportcrawl runs` lists them.") from None

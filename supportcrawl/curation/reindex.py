@@ -1,0 +1,44 @@
+"""A new index from the ledger, with the same model or another, while the old one serves."""
+
+import os
+
+from sqlalchemy import func, select
+
+from supportcrawl.errors import SupportcrawlError
+from supportcrawl.index.models import DEFAULT_MODEL, load_model, model_id
+from supportcrawl.index.table import drop_other_tables
+from supportcrawl.ingest import upkeep
+from supportcrawl.ingest.tally import Summary
+from supportcrawl.ledger.rulings import EVERY_SITE
+from supportcrawl.ledger.schema import vectors
+from supportcrawl.reasons import Reason
+from supportcrawl.records import Outcome
+from supportcrawl.store import Store
+
+
+def reindex(store: Store, model: str | None = None) -> Summary:
+    """Vectors come from the cache, so the model is loaded only for texts that it has not seen."""
+    entry = store.index_entry()
+    if model is None:
+        model = os.environ.get("SUPPORTCRAWL_MODEL") or (entry.model if entry else DEFAULT_MODEL)
+    model = model_id(model)
+    dimensions = entry.dimensions if entry and entry.model == model else _dimensions_of(store, model)
+    try:
+        rebuilt = upkeep.rebuild(store, model, dimensions)
+    except SupportcrawlError:
+        drop_unfinished_tables(store)
+        raise
+    counts = {Outcome.UNCHANGED: {Reason.NOT_MODIFIED: rebuilt.pages}}
+    return Summary(EVERY_SITE, None, counts, embedded=rebuilt.embedded)
+
+
+def drop_unfinished_tables(store: Store) -> None:
+    with store.maintaining_index():
+        entry = store.index_entry()
+        drop_other_tables(store.index_folder, entry.table if entry else "")
+
+
+def _dimensions_of(store: Store, model: str) -> int:
+    with store.ledger.reading() as db:
+        size = db.scalar(select(func.length(vectors.c.vector)).where(vectors.c.model == model).limit(1))
+    return size // 4 if size else load_model(model).dimensions

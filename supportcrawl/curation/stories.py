@@ -1,0 +1,131 @@
+"""What `why` tells about a page, a chunk, an answer, or an address that no crawl has met."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from supportcrawl.reasons import Reason
+from supportcrawl.records import Finding, Outcome
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """One decision on an address."""
+
+    url: str
+    at: datetime
+    outcome: Outcome
+    reason: Reason
+    detail: str
+    redirects: Sequence[str]
+    findings: Sequence[Finding]
+    rule: str | None
+    run: int | None  # None for an operator's doing
+    policy: str | None  # its version
+
+
+@dataclass(frozen=True, slots=True)
+class Ruling:
+    action: str  # revoked, erased, reinstated, approved, rejected or held
+    subject: str
+    by: str
+    why: str
+    at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class KeptRevision:
+    number: int
+    revision: str  # the label that citations carry
+    title: str
+    raw_hash: str
+    bytes_stored: bool
+    run: int
+    parser: str
+    live_from: datetime
+    live_until: datetime | None
+
+
+@dataclass(frozen=True, slots=True)
+class Citing:
+    query_id: str
+    at: datetime
+    question: str
+    revision: str
+
+
+@dataclass(frozen=True, slots=True)
+class Service:
+    """Whether a page is served right now. Both texts are for people."""
+
+    served: bool
+    code: str  # `served`, `late`, `stale`, or a reason
+    because: str
+    remedy: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class PageStory:
+    site: str
+    url: str
+    title: str | None
+    service: Service
+    owner: str | None
+    verified_at: datetime | None
+    trail: Sequence[str]  # from where the crawl started to the page that led here
+    led_here: Sequence[Event]  # on the address asked about, if it only leads to this page
+    decision: Event
+    history: Sequence[Event]  # the newest first, as are the lists below
+    rulings: Sequence[Ruling]
+    revisions: Sequence[KeptRevision]
+    cited: int
+    cited_by: Sequence[Citing]
+    kind: Literal["page"] = "page"
+
+
+@dataclass(frozen=True, slots=True)
+class ChunkStory:
+    chunk_id: str
+    section: Sequence[str]
+    text: str
+    revision: KeptRevision
+    served: bool
+    page: PageStory  # its citations are those of this chunk
+    kind: Literal["chunk"] = "chunk"
+
+
+@dataclass(frozen=True, slots=True)
+class Cited:
+    rank: int
+    chunk_id: str
+    url: str | None  # None, with the next three, if the revision is no longer kept
+    heading: str | None
+    revision: str | None
+    raw_hash: str | None
+    service: Service  # of this revision, now
+
+
+@dataclass(frozen=True, slots=True)
+class QueryStory:
+    query_id: str
+    at: datetime
+    tenant: str
+    question: str
+    status: str
+    citations: Sequence[Cited]
+    detail: Mapping[str, object]
+    kind: Literal["query"] = "query"
+
+
+@dataclass(frozen=True, slots=True)
+class UnmetStory:
+    url: str
+    site: str | None  # the one whose policy speaks of it
+    rule: str | None
+    policy: str | None
+    service: Service
+    kind: Literal["unmet"] = "unmet"
+
+
+Story = PageStory | ChunkStory | QueryStory | UnmetStory

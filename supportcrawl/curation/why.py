@@ -1,0 +1,226 @@
+"""The chain from a page's discovery to the answers that cited it, entered at any point."""
+
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, Table, func, select
+
+from supportcrawl.curation.locating import Located, decision_on, locate, spellings
+from supportcrawl.curation.service import not_served, service_of
+from supportcrawl.curation.stories import (
+    ChunkStory,
+    Cited,
+    Citing,
+    Event,
+    KeptRevision,
+    PageStory,
+    QueryStory,
+    Ruling,
+    Service,
+    Story,
+    UnmetStory,
+)
+from supportcrawl.curation.targets import Extent, Target
+from supportcrawl.errors import UsageError
+from supportcrawl.ingest.identity import group_keys, own_keys
+from supportcrawl.ledger import decisions, pages, schema
+from supportcrawl.ledger.rulings import EVERY_SITE, Revocations
+from supportcrawl.ledger.schema import chunks, citations, history, revisions, runs, traces
+from supportcrawl.policy.addresses import normalize
+from supportcrawl.policy.loading import PolicyFolder
+from supportcrawl.policy.site import Policy
+from supportcrawl.reasons import Reason
+from supportcrawl.records import Outcome
+from supportcrawl.store import Store
+
+NEWEST_KEPT = 50  # of a story's events, revisions and citing answers
+
+
+def explain(store: Store, policies: PolicyFolder, subject: str) -> list[Story]:
+    """`subject` is an address, a chunk id or a query id. An address has a story for each site that knows it."""
+    subject = subject.encode(errors="replace").decode().strip()
+    with store.ledger.reading() as db:
+        teller = _Teller(store, db, policies)
+        if story := teller.query(subject) or teller.chunk(subject):
+            return [story]
+        if found := locate(db, subject):
+            return [teller.page(each) for each in found]
+        if not any(mark in subject for mark in "./:"):
+            raise UsageError(
+                f"{subject or 'That'} is no address, and no chunk or query has this id. "
+                "Ids are forgotten when their page is erased, and when `retention` ends."
+            )
+        return [teller.unmet(subject)]
+
+
+class _Teller:
+    def __init__(self, store: Store, db: Connection, policies: PolicyFolder) -> None:
+        self._store, self._db, self._policies = store, db, policies
+
+    def query(self, query_id: str) -> QueryStory | None:
+        trace = self._db.execute(select(traces).where(traces.c.query_id == query_id)).first()
+        if trace is None:
+            return None
+        cited = self._db.execute(select(citations).where(citations.c.query_id == query_id).order_by(citations.c.rank))
+        passages = [self._cited(row) for row in cited.all()]
+        return QueryStory(query_id, trace.at, trace.tenant, trace.question, trace.status, passages, trace.detail)
+
+    def chunk(self, chunk_id: str) -> ChunkStory | None:
+        if (row := self._chunk(chunks.c.chunk_id == chunk_id)) is None:
+            return None
+        page = self.page(self._page_of(row), citations.c.chunk_id == chunk_id)
+        served = page.service.served and row.retired_at is None
+        return ChunkStory(chunk_id, row.section, row.text, self._kept(row), served, page)
+
+    def page(self, found: Located, *cited_as: ColumnElement[bool]) -> PageStory:
+        db, site = self._db, found.site
+        of_page = (revisions.c.site == site) & (revisions.c.identity == found.identity)
+        published = select(revisions).where(of_page, revisions.c.indexed_at.is_not(None))
+        kept = db.execute(published.order_by(revisions.c.id.desc()).limit(NEWEST_KEPT)).all()
+        live = next(pages.live(db, of_page), None)
+        addresses = {found.url, *(each.url for each in found.way), *(row.url for row in kept)}
+        latest = {
+            event.url: event
+            for event in self._events(schema.decisions, site, [each.url for each in found.way], len(found.way))
+        }
+        citing = (
+            select(traces.c["query_id", "at", "question"], revisions.c.label)
+            .join_from(revisions, citations, citations.c.revision_id == revisions.c.id)
+            .join(traces, traces.c.query_id == citations.c.query_id)
+            .where(of_page, *cited_as)
+            .distinct()
+        )
+        return PageStory(
+            site=site,
+            url=found.url,
+            title=kept[0].title if kept else None,
+            service=self._service(found),
+            owner=live.revision.owner if live else None,
+            verified_at=live.verified_at if live else None,
+            trail=self._trail(found),
+            led_here=[latest[each.url] for each in found.way[:-1]],
+            decision=latest[found.url],
+            history=self._events(history, site, [found.url, *(row.url for row in kept)], NEWEST_KEPT),
+            rulings=sorted(self._rulings(found, addresses), key=lambda ruling: ruling.at, reverse=True),
+            revisions=[self._kept(row) for row in kept],
+            cited=db.scalar(select(func.count()).select_from(citing.subquery())) or 0,
+            cited_by=[Citing(*row) for row in db.execute(citing.order_by(traces.c.at.desc()).limit(NEWEST_KEPT))],
+        )
+
+    def unmet(self, address: str) -> UnmetStory:
+        """What the policies would say. One that allows the address speaks first, then one that denies it."""
+        urls = [url for url in spellings(address)[: 1 if "://" in address else 2] if normalize(url)]
+        if not urls:
+            return UnmetStory(address, None, None, None, not_served(Reason.INVALID_URL))
+        judged = [
+            (url, policy, verdict)
+            for url in urls
+            for policy in self._policies.all().values()
+            if (verdict := policy.scope.judge(url)).refusal is not Reason.OTHER_ORIGIN
+        ]
+        if not judged:
+            nobody = Service(False, Reason.OTHER_ORIGIN, "no policy allows its host", Reason.OTHER_ORIGIN.remedy)
+            return UnmetStory(urls[0], None, None, None, nobody)
+        url, policy, verdict = min(judged, key=lambda each: (not each[2].rule, not each[2].decided_by))
+        if verdict.refusal:
+            service = not_served(verdict.refusal)
+        elif Revocations(self._db, policy.site).covering(own_keys([url]) | group_keys(policy.file.tenant, url)):
+            service = not_served(Reason.REVOKED)
+        else:
+            remedy = f"Link to it, list it in a sitemap or add it to `start`, then crawl {policy.site}."
+            service = Service(False, "not_met", "the policy allows it, but nothing has led a crawl to it", remedy)
+        return UnmetStory(url, policy.site, verdict.decided_by, policy.version, service)
+
+    def _policy(self, site: str) -> Policy | None:
+        return self._policies.get(site) if site in self._policies.files() else None
+
+    def _service(self, found: Located) -> Service:
+        of_page = (schema.pages.c.site == found.site, schema.pages.c.identity == found.identity)
+        if live := next(pages.live(self._db, *of_page), None):
+            return service_of(live, self._policy(found.site))
+        last = found.way[-1]
+        if Revocations(self._db, found.site).covering(self._keys(found, {found.url})):
+            return not_served(Reason.REVOKED)
+        if last.outcome in (Outcome.ACCEPTED, Outcome.UNCHANGED) or last.reason is Reason.REVOKED:
+            return Service(False, "awaiting_crawl", "it waits to be read again", f"Crawl {found.site}.")
+        if last.reason is Reason.ROLLED_BACK:
+            return Service(False, last.reason, "a rollback took it out, until the source changes", last.reason.remedy)
+        service = not_served(last.reason, last.detail)
+        if last.outcome is Outcome.QUARANTINED:
+            return Service(False, service.code, f"it waits for review: {service.because}", service.remedy)
+        return service
+
+    def _trail(self, found: Located) -> list[str]:
+        trail: list[str] = []
+        url = found.way[-1].found_on
+        while url and url not in trail and url != found.url:
+            trail.append(url)
+            earlier = decision_on(self._db, found.site, url)
+            url = earlier.found_on if earlier else None
+        return trail[::-1]
+
+    def _events(self, table: Table, site: str, urls: list[str], limit: int) -> list[Event]:
+        query = select(table, runs.c.policy).outerjoin(runs, runs.c.id == table.c.run_id)
+        query = query.where(table.c.site == site, table.c.url.in_(urls)).order_by(table.c.at.desc()).limit(limit)
+        return [
+            Event(d.url, d.at, d.outcome, d.reason, d.detail, d.redirects, d.findings, d.rule, row.run_id, row.policy)
+            for row in self._db.execute(query)
+            for d in [decisions.from_row(row)]
+        ]
+
+    def _keys(self, found: Located, addresses: set[str]) -> set[str]:
+        known = select(schema.pages).where(schema.pages.c.site == found.site, schema.pages.c.identity == found.identity)
+        page, policy = self._db.execute(known).first(), self._policy(found.site)
+        keys = own_keys(addresses, found.identity, page.content_hash if page else None)
+        if normalize(found.url):
+            keys |= group_keys(policy.file.tenant if policy else "", found.url, page.family if page else None)
+        return keys
+
+    def _rulings(self, found: Located, addresses: set[str]) -> list[Ruling]:
+        db, keys, rulings = self._db, self._keys(found, addresses), []
+        revocations, reviews, holds = schema.revocations, schema.reviews, schema.legal_holds
+        standing = [each.id for each in Revocations(db, found.site).covering(keys)]
+        for row in db.execute(
+            select(revocations).where(revocations.c.id.in_(standing) | revocations.c.lifted_at.is_not(None))
+        ):
+            # A lifted revocation has no keys left, and is known by what it named.
+            where, key = Target(Extent(row.scope), row.subject).key
+            if row.lifted_at and not (where in (found.site, EVERY_SITE) and key in keys):
+                continue
+            rulings.append(Ruling("erased" if row.erased else "revoked", row.subject, row.by, row.why, row.at))
+            if row.lifted_at:
+                rulings.append(Ruling("reinstated", row.subject, row.lifted_by, row.lifted_why or "", row.lifted_at))
+        for row in db.execute(
+            select(reviews).where(reviews.c.site == found.site, reviews.c.identity == found.identity)
+        ):
+            rulings.append(Ruling("approved" if row.approved else "rejected", found.url, row.by, row.why, row.at))
+        held = select(holds.c["subject", "by", "why", "at"]).distinct()
+        held = held.where(holds.c.site.in_((found.site, EVERY_SITE)), holds.c.key.in_(keys))
+        return rulings + [Ruling("held", *row) for row in db.execute(held)]
+
+    def _chunk(self, *conditions: ColumnElement[bool]) -> Row[Any] | None:
+        """Of the newest revision that holds it."""
+        query = select(revisions, chunks.c["section", "text"]).join(chunks, chunks.c.revision_id == revisions.c.id)
+        query = query.where(revisions.c.indexed_at.is_not(None), *conditions)
+        return self._db.execute(query.order_by(revisions.c.id.desc()).limit(1)).first()
+
+    def _page_of(self, revision: Row[Any]) -> Located:
+        (found,) = locate(self._db, revision.url, revision.site)
+        return found
+
+    def _cited(self, citation: Row[Any]) -> Cited:
+        row = self._chunk(chunks.c.revision_id == citation.revision_id, chunks.c.chunk_id == citation.chunk_id)
+        if row is None:
+            gone = Service(False, "gone", "its revision was erased, or is past `retention`")
+            return Cited(citation.rank, citation.chunk_id, None, None, None, None, gone)
+        service = self._service(self._page_of(row))
+        newest = self._chunk(chunks.c.chunk_id == citation.chunk_id)
+        if service.served and newest and newest.retired_at:
+            service = Service(False, "superseded", "a newer revision has replaced this one")
+        heading = " > ".join((row.title, *row.section))
+        return Cited(citation.rank, citation.chunk_id, row.url, heading, row.label, row.raw_hash, service)
+
+    def _kept(self, row: Row[Any]) -> KeptRevision:
+        stored = self._store.raw(row.site).has(row.raw_hash)
+        return KeptRevision(
+            row.id, row.label, row.title, row.raw_hash, stored, row.run_id, row.parser, row.indexed_at, row.retired_at
+        )
