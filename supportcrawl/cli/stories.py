@@ -57,6 +57,8 @@ def _tell_page(story: PageStory, cited: str = "it") -> None:
     made = f"Run {decision.run} last judged it" if decision.run else "An operator last ruled on it"
     under = f", {rule} in policy {decision.policy}" if decision.policy else ""
     say(f"{made} on {when(decision.at)}{under}: {_verdict(decision)}.")
+    if decision.redirects:
+        say(f"It redirects to {' then '.join(decision.redirects)}.")
     for finding in decision.findings:
         say(f"  Doubt: {finding.what}, in {finding.where}. {finding.excerpt}".rstrip())
     _section("History", [_happening(event, story.url) for event in story.history])

@@ -50,8 +50,7 @@ def rollback(
         if as_json:
             emit(left, restored=False)
         else:
-            detail = f" ({left.detail})" if left.detail else ""
-            say(f"Not restored: {left.url}: {left.reason.meaning}{detail}", fg="yellow")
+            say(f"Not restored: {left.url} ({left.reason}: {left.detail or left.reason.meaning})", fg="yellow")
     conclude(result.summary, as_json)
 
 

@@ -97,7 +97,7 @@ def changes_between(db: Connection, site: str, old: datetime, new: datetime) -> 
     """The pages that read differently at two moments. A page that changed and changed back is not among them."""
     columns = revisions.c[("id", "identity", "label", "content_hash", *_TERMS)]
     before, after = (
-        {row.identity: row for row in db.execute(select(columns).where(revisions.c.site == site, only_then))}
+        {row.identity: row for row in db.execute(select(*columns).where(revisions.c.site == site, only_then))}
         for only_then in (live_at(old) & ~live_at(new), live_at(new) & ~live_at(old))
     )
     changes = [

@@ -141,11 +141,11 @@ def _check_raw(store: Store, site: str, notes: list[str]) -> Iterator[_Found]:
 
 def _in_use(db: Connection, site: str, hashes: set[str], *, marked: bool) -> dict[str, str]:
     """For each of these hashes that a source or a live revision rests on, its address."""
-    of_sources = select(sources.c["raw_hash", "url"]).where(
+    of_sources = select(*sources.c["raw_hash", "url"]).where(
         sources.c.site == site, (sources.c.recipe == _TO_FETCH_AGAIN) == marked
     )
     of_pages = (
-        select(revisions.c["raw_hash", "url"])
+        select(*revisions.c["raw_hash", "url"])
         .join(pages, pages.c.revision_id == revisions.c.id)
         .where(pages.c.site == site, (pages.c.fingerprint == _TO_FETCH_AGAIN) == marked)
     )
@@ -156,8 +156,8 @@ def _fetch_again(store: Store, site: str, hashes: set[str]) -> None:
     raw = store.raw(site)
     with store.holding(site), store.ledger.writing() as db:
         for batch in batches(raw_hash for raw_hash in hashes if raw.get(raw_hash) is None):
-            theirs = pages.c.revision_id.in_(select(revisions.c.id).where(revisions.c.raw_hash.in_(batch)))
-            theirs &= pages.c.site == site
+            resting_on_them = select(revisions.c.id).where(revisions.c.raw_hash.in_(batch))
+            theirs = (pages.c.site == site) & pages.c.revision_id.in_(resting_on_them)
             db.execute(update(pages).where(theirs).values(fingerprint=_TO_FETCH_AGAIN))
             affected = sources.c.raw_hash.in_(batch) | sources.c.url.in_(select(pages.c.url).where(theirs))
             db.execute(update(sources).where(sources.c.site == site, affected).values(recipe=_TO_FETCH_AGAIN))

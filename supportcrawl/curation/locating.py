@@ -42,19 +42,25 @@ def decision_on(db: Connection, site: str, url: str) -> Decision | None:
 
 
 def _follow(db: Connection, site: str, first: Decision) -> Located:
-    way = {first.url: first}
-    last = first
-    while (url := _leads_to(db, site, last)) and url not in way and (further := decision_on(db, site, url)):
+    way, last = {first.url: first}, first
+    while True:
+        identity = last.identity or _once_at(db, site, last.url)
+        # A redirect to no page, such as a sign-in form, is part of this address's own story.
+        url = last.redirects[-1] if last.redirects and last.identity else _cited_as(db, site, identity)
+        if not url or url in way or not (further := decision_on(db, site, url)):
+            return Located(site, last.url, identity, tuple(way.values()))
         last = way[url] = further
-    # A decision on a page that was already withdrawn does not name it.
-    revisions = schema.revisions
-    once_here = select(revisions.c.identity).where(revisions.c.site == site, revisions.c.url == last.url)
-    identity = last.identity or db.scalar(once_here.order_by(revisions.c.id.desc()).limit(1))
-    return Located(site, last.url, identity, tuple(way.values()))
 
 
-def _leads_to(db: Connection, site: str, decision: Decision) -> str | None:
-    if decision.redirects:
-        return decision.redirects[-1]
+def _once_at(db: Connection, site: str, url: str) -> str | None:
+    """A decision on an address whose page was already withdrawn does not name the page."""
+    history = schema.history
+    named = select(history.c.identity).where(history.c.site == site, history.c.url == url, history.c.identity != "")
+    identity: str | None = db.scalar(named.order_by(history.c.id.desc()).limit(1))
+    return identity
+
+
+def _cited_as(db: Connection, site: str, identity: str | None) -> str | None:
     pages = schema.pages
-    return db.scalar(select(pages.c.url).where(pages.c.site == site, pages.c.identity == decision.identity))
+    url: str | None = db.scalar(select(pages.c.url).where(pages.c.site == site, pages.c.identity == identity))
+    return url

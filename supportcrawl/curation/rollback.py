@@ -1,10 +1,11 @@
 """Back to the pages as a run left them. Old bytes are admitted again under today's policy, and pinned."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from supportcrawl.curation.diff import reads_alike
 from supportcrawl.curation.locating import decision_on, locate
@@ -20,14 +21,12 @@ from supportcrawl.ingest.run import Run
 from supportcrawl.ingest.tally import Summary
 from supportcrawl.ledger import pages
 from supportcrawl.ledger.rows import Page, Revision, Source, from_row
-from supportcrawl.ledger.schema import revisions
+from supportcrawl.ledger.schema import history, revisions
 from supportcrawl.policy import admission
 from supportcrawl.policy.site import Freshness, Policy
 from supportcrawl.reasons import Reason
 from supportcrawl.records import Decision, Kind, Outcome, Terms, UnreadableError, now
 from supportcrawl.store import Store
-
-_BYTES_LOST = "its stored bytes are lost"
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +54,14 @@ class _Present:
         return f"{self.source.raw_hash} {self.content_hash}"
 
 
+class _RefusedError(Exception):
+    """One page cannot be restored."""
+
+    def __init__(self, reason: Reason, detail: str = "") -> None:
+        super().__init__(detail)
+        self.reason = reason
+
+
 def roll_back(
     store: Store, policy: Policy, run_id: int, urls: Collection[str] = (), *, dry_run: bool = False
 ) -> RolledBack:
@@ -77,28 +84,42 @@ class _Rollback:
         self.not_restored: list[Decision] = []
 
     def work(self) -> None:
-        run = self.run
+        run, moment = self.run, self._target.ended_at
         with run.store.ledger.reading() as db:
-            then = _follow_moves(db, run, _left_at(db, run.site, self._target.ended_at))
+            then = _left_at(db, run.site, moment)
+            forgotten = _admitted_at(db, run.site, moment) - then.keys()
+            _follow_moves(db, run, then)
             current = {live.revision.identity: live.revision for live in pages.live(db, revisions.c.site == run.site)}
         restoring = []
-        for page in list(run.book.pages.values()):
-            if self._only and page.identity not in self._only:
-                continue
-            if (old := then.get(page.identity)) is None:
-                if page.published:
+        for page in [page for page in run.book.pages.values() if page.identity in self._only or not self._only]:
+            with self._noting_refusal(page):
+                if old := then.get(page.identity):
+                    if page.served and reads_alike(old.revision, current[page.identity]) and not self._pin_ended(page):
+                        run.tally.note([Decision(page.url, Outcome.UNCHANGED, Reason.NOT_MODIFIED)])
+                        continue
+                    present = self._present(page)
+                    restoring.append((page, old, present))
+                    # Its present text is about to go, so no restored page may count as a duplicate of it.
+                    run.book.put(replace(page, pinned_over=present.hashes))
+                elif page.identity in forgotten:
+                    self._present(page)  # which has the better reason, if the page was erased
+                    raise _RefusedError(Reason.UNREADABLE, "its revision is no longer kept")
+                elif page.published:
                     self._take_back(page)
-            elif page.served and reads_alike(old.revision, current[page.identity]) and not self._pin_ended(page):
-                run.tally.note([Decision(page.url, Outcome.UNCHANGED, Reason.NOT_MODIFIED)])
-            elif present := self._present(page):
-                restoring.append((page, old, present))
-                # Its present text is about to go, so no restored page may count as a duplicate of it.
-                run.book.put(replace(page, pinned_over=present.hashes))
         for page, old, present in restoring:
-            if run.error:
-                return
-            run.wait_for_room()
-            self._restore(page, old, present)
+            if not run.error:
+                run.wait_for_room()
+                with self._noting_refusal(page):
+                    self._publish(self._admit(page, old.revision, present), old)
+
+    @contextmanager
+    def _noting_refusal(self, page: Page) -> Iterator[None]:
+        try:
+            yield
+        except (_RefusedError, UnreadableError) as refusal:
+            left = Decision(page.url, Outcome.REJECTED, refusal.reason, str(refusal), identity=page.identity)
+            self.run.tally.note([left])
+            self.not_restored.append(left)
 
     def _pin_ended(self, page: Page) -> bool:
         policy = self.run.policy
@@ -123,72 +144,59 @@ class _Rollback:
         )
         run.effects.take_back(page, over, made)
 
-    def _present(self, page: Page) -> _Present | None:
-        """None, with the page counted as not restored, unless the source still publishes an article there."""
+    def _present(self, page: Page) -> _Present:
+        """Refuses unless the source still publishes an article there."""
         run, verdict = self.run, self.run.policy.scope.judge(page.url)
         if verdict.rule is None:
-            return self._leave(page, verdict.refusal)
+            raise _RefusedError(verdict.refusal or Reason.OUTSIDE_PREFIX)
         source = run.source(page.url)
-        if source is None or source.reason == Reason.DUPLICATE:
-            return self._leave(page)
-        if (body := run.raw.get(source.raw_hash)) is None:
-            return self._leave(page, Reason.UNREADABLE, f"{_BYTES_LOST}; crawl first")
-        try:
-            document = read(body, page.url, source.headers.get("content-type", ""), run.policy.selectors)
-        except UnreadableError as error:
-            return self._leave(page, error.reason, str(error))
-        if document.kind is not Kind.ARTICLE:
-            return self._leave(page)
-        if refusal := admission.refuse(run.policy, verdict.rule, document, source.headers.get("x-robots-tag"), None):
-            return self._leave(page, refusal.reason, refusal.detail)
-        return _Present(source, content_hash_of(document), admission.admit(run.policy, verdict.rule, document).terms)
+        if source and source.reason != Reason.DUPLICATE:
+            headers = source.headers
+            document = read(
+                self._bytes(source.raw_hash), page.url, headers.get("content-type", ""), run.policy.selectors
+            )
+            if refusal := admission.refuse(run.policy, verdict.rule, document, headers.get("x-robots-tag"), None):
+                raise _RefusedError(refusal.reason, refusal.detail)
+            if document.kind is Kind.ARTICLE:
+                terms = admission.admit(run.policy, verdict.rule, document).terms
+                return _Present(source, content_hash_of(document), terms)
+        latest = self._latest(page)
+        raise _RefusedError(latest.reason, latest.detail)
 
-    def _restore(self, page: Page, old: _Old, present: _Present) -> None:
-        run, revision = self.run, old.revision
-        if (body := run.raw.get(revision.raw_hash)) is None:
-            return self._leave(page, Reason.UNREADABLE, _BYTES_LOST)
+    def _admit(self, page: Page, revision: Revision, present: _Present) -> Candidate:
+        run, body = self.run, self._bytes(revision.raw_hash)
         fetch = Fetch(page.url, headers=revision.headers, body=body, found_on=self._latest(page).found_on)
         fetch.listed_at, fetch.stored, fetch.restoring_over = revision.modified_at, True, present.hashes
         candidate = Candidate(fetch)
         for step in steps.STEPS[: steps.STEPS.index(steps.chunk)]:
-            if not candidate.settled:
-                step(run, candidate)
-        if candidate.settled:
-            return self._leave(page, Reason.NEEDS_BROWSER if candidate.wants_browser else run.tally.latest[page.url][1])
+            step(run, candidate)
+            if candidate.settled:
+                raise _RefusedError(Reason.NEEDS_BROWSER if candidate.wants_browser else run.tally.latest[page.url][1])
         terms = candidate.admission.terms
         if present.terms.access not in (terms.access, candidate.rule.access):
-            return self._leave(page, Reason.NARROWER_VISIBILITY, f"the source now keeps it for {present.terms.access}")
+            raise _RefusedError(Reason.NARROWER_VISIBILITY, f"the source now keeps it for {present.terms.access}")
         if (candidate.content_hash, terms) == (present.content_hash, present.terms):
             # The source says this very thing, so there is nothing to hold back.
             candidate.page = replace(candidate.page, pinned_over=None, verified_at=present.source.confirmed_at)
-        self._publish(candidate, old)
-        return None
+        return candidate
 
     def _publish(self, candidate: Candidate, old: _Old) -> None:
         run, revision, page = self.run, old.revision, candidate.page
-        if (page.identity, page.content_hash, PARSER_VERSION) == (
-            revision.identity,
-            revision.content_hash,
-            revision.parser,
-        ):
+        same_page = (page.identity, page.content_hash) == (revision.identity, revision.content_hash)
+        if same_page and revision.parser == PARSER_VERSION:
             # Cut again, it could keep blocks that it then shared with other pages, and they would need embedding.
             with run.store.ledger.reading() as db:
                 candidate.chunks = pages.chunks_of(db, [old.id])[old.id]
         else:
             steps.chunk(run, candidate)
-        if candidate.settled:
-            self._leave(page, Reason.NO_TEXT)
-        else:
-            steps.index(run, candidate)
+        if not candidate.chunks:
+            raise _RefusedError(Reason.NO_TEXT)
+        steps.index(run, candidate)
 
-    def _leave(self, page: Page, reason: Reason | None = None, detail: str = "") -> None:
-        """Without a reason, the latest decision on the page gives it."""
-        if reason is None:
-            latest = self._latest(page)
-            reason, detail = latest.reason, latest.detail
-        left = Decision(page.url, Outcome.REJECTED, reason, detail, identity=page.identity)
-        self.run.tally.note([left])
-        self.not_restored.append(left)
+    def _bytes(self, raw_hash: str) -> bytes:
+        if (body := self.run.raw.get(raw_hash)) is None:
+            raise _RefusedError(Reason.UNREADABLE, "its stored bytes are lost")
+        return body
 
     def _latest(self, page: Page) -> Decision:
         with self.run.store.ledger.reading() as db:
@@ -200,7 +208,15 @@ def _left_at(db: Connection, site: str, moment: datetime) -> dict[str, _Old]:
     return {row.identity: _Old(row.id, from_row(Revision, row)) for row in rows}
 
 
-def _follow_moves(db: Connection, run: Run, then: dict[str, _Old]) -> dict[str, _Old]:
+def _admitted_at(db: Connection, site: str, moment: datetime) -> set[str]:
+    """The pages that were published then, by the history of decisions, which outlasts an erasure."""
+    decided = (history.c.site == site, history.c.at <= moment, history.c.outcome != Outcome.FAILED)
+    standing = select(func.max(history.c.id)).where(*decided).group_by(history.c.url)
+    admitted = history.c.outcome.in_((Outcome.ACCEPTED, Outcome.UNCHANGED))
+    return set(db.scalars(select(history.c.identity).where(history.c.id.in_(standing), admitted)))
+
+
+def _follow_moves(db: Connection, run: Run, then: dict[str, _Old]) -> None:
     """A page that has moved since gets its old text at its new address, and does not count as added."""
     for identity, old in list(then.items()):
         if (page := run.book.pages.get(identity)) and not page.published:
@@ -208,7 +224,6 @@ def _follow_moves(db: Connection, run: Run, then: dict[str, _Old]) -> dict[str, 
                 if found.identity and found.identity not in then and found.identity in run.book.pages:
                     then[found.identity] = old
                     del then[identity]
-    return then
 
 
 def _identity_at(db: Connection, site: str, url: str) -> str:

@@ -73,10 +73,13 @@ def run_before(store: Store, record: RunRecord) -> RunRecord | None:
 def manifest(store: Store, record: RunRecord) -> list[ManifestEntry]:
     """Each revision that was live when the run ended, as far as it is still kept."""
     named = ("id", "url", "label", "run_id", "raw_hash", "parser", "model")
-    left = select(revisions.c[named]).where(revisions.c.site == record.site, live_at(record.ended_at))
+    left = select(*revisions.c[named]).where(revisions.c.site == record.site, live_at(record.ended_at))
     with store.ledger.reading() as db:
-        entries = {row.id: ManifestEntry(*row[1:], chunk_ids=[]) for row in db.execute(left.order_by(revisions.c.url))}  # type: ignore[misc]
-        ids = select(chunks.c["revision_id", "chunk_id"]).order_by(*chunks.primary_key)
+        entries = {
+            row.id: ManifestEntry(row.url, row.label, row.run_id, row.raw_hash, row.parser, row.model, [])
+            for row in db.execute(left.order_by(revisions.c.url))
+        }
+        ids = select(*chunks.c["revision_id", "chunk_id"]).order_by(*chunks.primary_key)
         for row in db.execute(ids.where(chunks.c.revision_id.in_(left.with_only_columns(revisions.c.id)))):
             entries[row.revision_id].chunk_ids.append(row.chunk_id)
     return list(entries.values())

@@ -124,7 +124,13 @@ def _published(db: Connection, site: str, policy: Policy | None) -> Iterator[_Pu
     decided = (decisions.c.site == site) & (decisions.c.url == pages.c.url) & decisions.c.run_id.in_(todays)
     query = (
         select(
-            pages.c["url", "hold", "verified_at", "modified_at", "pinned_over"], revisions.c.tenant, decisions.c.rule
+            pages.c.url,
+            pages.c.hold,
+            pages.c.verified_at,
+            pages.c.modified_at,
+            pages.c.pinned_over,
+            revisions.c.tenant,
+            decisions.c.rule,
         )
         .join_from(pages, revisions, pages.c.revision_id == revisions.c.id)
         .outerjoin(decisions, decided)

@@ -73,17 +73,22 @@ class _Teller:
 
     def page(self, found: Located, *cited_as: ColumnElement[bool]) -> PageStory:
         db, site = self._db, found.site
-        of_page = (revisions.c.site == site) & (revisions.c.identity == found.identity)
+        # An address that now leads here may have been a page itself, and its past is this page's.
+        aliases = select(schema.decisions.c.url).where(
+            schema.decisions.c.site == site, schema.decisions.c.identity == (found.identity or "")
+        )
+        names = [found.identity, *db.scalars(aliases.limit(NEWEST_KEPT))]
+        of_page = (revisions.c.site == site) & revisions.c.identity.in_(names)
         published = select(revisions).where(of_page, revisions.c.indexed_at.is_not(None))
         kept = db.execute(published.order_by(revisions.c.id.desc()).limit(NEWEST_KEPT)).all()
-        live = next(pages.live(db, of_page), None)
+        live = self._live(found)
         addresses = {found.url, *(each.url for each in found.way), *(row.url for row in kept)}
         latest = {
             event.url: event
             for event in self._events(schema.decisions, site, [each.url for each in found.way], len(found.way))
         }
         citing = (
-            select(traces.c["query_id", "at", "question"], revisions.c.label)
+            select(traces.c.query_id, traces.c.at, traces.c.question, revisions.c.label)
             .join_from(revisions, citations, citations.c.revision_id == revisions.c.id)
             .join(traces, traces.c.query_id == citations.c.query_id)
             .where(of_page, *cited_as)
@@ -92,7 +97,7 @@ class _Teller:
         return PageStory(
             site=site,
             url=found.url,
-            title=kept[0].title if kept else None,
+            title=live.revision.title if live else kept[0].title if kept else None,
             service=self._service(found),
             owner=live.revision.owner if live else None,
             verified_at=live.verified_at if live else None,
@@ -133,9 +138,13 @@ class _Teller:
     def _policy(self, site: str) -> Policy | None:
         return self._policies.get(site) if site in self._policies.files() else None
 
+    def _live(self, found: Located) -> pages.LiveRevision | None:
+        return next(
+            pages.live(self._db, schema.pages.c.site == found.site, schema.pages.c.identity == found.identity), None
+        )
+
     def _service(self, found: Located) -> Service:
-        of_page = (schema.pages.c.site == found.site, schema.pages.c.identity == found.identity)
-        if live := next(pages.live(self._db, *of_page), None):
+        if live := self._live(found):
             return service_of(live, self._policy(found.site))
         last = found.way[-1]
         if Revocations(self._db, found.site).covering(self._keys(found, {found.url})):
@@ -179,9 +188,8 @@ class _Teller:
         db, keys, rulings = self._db, self._keys(found, addresses), []
         revocations, reviews, holds = schema.revocations, schema.reviews, schema.legal_holds
         standing = [each.id for each in Revocations(db, found.site).covering(keys)]
-        for row in db.execute(
-            select(revocations).where(revocations.c.id.in_(standing) | revocations.c.lifted_at.is_not(None))
-        ):
+        candidates = revocations.c.id.in_(standing) | revocations.c.lifted_at.is_not(None)
+        for row in db.execute(select(revocations).where(candidates)):
             # A lifted revocation has no keys left, and is known by what it named.
             where, key = Target(Extent(row.scope), row.subject).key
             if row.lifted_at and not (where in (found.site, EVERY_SITE) and key in keys):
@@ -193,13 +201,13 @@ class _Teller:
             select(reviews).where(reviews.c.site == found.site, reviews.c.identity == found.identity)
         ):
             rulings.append(Ruling("approved" if row.approved else "rejected", found.url, row.by, row.why, row.at))
-        held = select(holds.c["subject", "by", "why", "at"]).distinct()
+        held = select(*holds.c["subject", "by", "why", "at"]).distinct()
         held = held.where(holds.c.site.in_((found.site, EVERY_SITE)), holds.c.key.in_(keys))
         return rulings + [Ruling("held", *row) for row in db.execute(held)]
 
     def _chunk(self, *conditions: ColumnElement[bool]) -> Row[Any] | None:
         """Of the newest revision that holds it."""
-        query = select(revisions, chunks.c["section", "text"]).join(chunks, chunks.c.revision_id == revisions.c.id)
+        query = select(revisions, *chunks.c["section", "text"]).join(chunks, chunks.c.revision_id == revisions.c.id)
         query = query.where(revisions.c.indexed_at.is_not(None), *conditions)
         return self._db.execute(query.order_by(revisions.c.id.desc()).limit(1)).first()
 

@@ -6,7 +6,11 @@ import pytest
 from helpdesk import Reply, article, filler, html, moved
 from project import rule
 
+from supportcrawl.curation.erase import erase
+from supportcrawl.curation.revoke import reinstate, revoke
 from supportcrawl.curation.rollback import roll_back
+from supportcrawl.curation.sites import Signature
+from supportcrawl.curation.targets import Extent, Target
 from supportcrawl.errors import UsageError
 from supportcrawl.ledger import schema
 from supportcrawl.policy.loading import PolicyFolder
@@ -101,6 +105,22 @@ async def test_it_says_which_pages_stay_as_they_are(site, project):
     assert project.served() == before
     assert (result.summary.total("rejected"), result.summary.total("withdrawn")) == (6, 0)
     assert project.verdict(site.url("secret")) == ("accepted", "changed")
+
+
+async def test_revoked_and_erased_pages_stay_out_and_a_lost_revision_withdraws_nothing(site, project):
+    names = ("revoked", "erased", "reinstated")
+    first, _ = await crawl_editions(
+        site, project, *({n: article(n, filler(f"{n} {k}")) for n in names} for k in (1, 2))
+    )
+    at_hand, signature = (project.store(), PolicyFolder(project.policies)), Signature.of("legal")
+    revoked, erased, reinstated = (Target.of(Extent.PAGE, site.url(name)) for name in names)
+    revoke(*at_hand, [revoked], signature)
+    erase(*at_hand, [erased, reinstated], signature)
+    reinstate(*at_hand, reinstated, signature)
+    await project.crawl()
+    before = project.served()
+    assert left(roll(project, first)) == {"revoked": "revoked", "erased": "revoked", "reinstated": "unreadable"}
+    assert project.served() == before and site.url("reinstated") in before
 
 
 async def test_it_thaws_a_page_that_an_edit_froze(site, project):

@@ -88,6 +88,17 @@ async def test_it_says_why_a_page_is_not_served(site, project):
     assert why(project, site.url("other-1")).service.code == "no_policy"
 
 
+async def test_a_page_keeps_its_past_when_it_moves_or_hides_behind_a_login(site, project):
+    await crawled(site, project, {"refunds": refunds(30), "fees": article("fees")})
+    site["/help/money-back"] = refunds(14)
+    for _ in range(2):
+        await crawled(site, project, {"refunds": moved("/help/money-back"), "fees": moved("/login")})
+    assert len(why(project, site.url("money-back")).revisions) == len(why(project, site.url("refunds")).revisions) == 2
+    hidden = why(project, site.url("fees"))
+    assert (hidden.title, hidden.service.code, len(hidden.revisions)) == ("Fees", "redirect_refused", 1)
+    assert hidden.decision.redirects == (f"{site.origin}/login",)
+
+
 async def test_rulings_are_told_with_who_and_why(site, project):
     await crawled(site, project, {"refunds": refunds(30)})
     answer, url = project.ask(QUESTION), site.url("refunds")
