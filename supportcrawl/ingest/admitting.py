@@ -74,12 +74,14 @@ def revocations_on(run: Run, candidate: Candidate, page: Page | None = None) -> 
 
 def _follow_revocations(run: Run, candidate: Candidate, revoked: set[Revocation]) -> None:
     page = candidate.page
-    keys = identity.own_keys([*candidate.via, candidate.url], page.identity, page.content_hash)
+    followed: list[tuple[int, str]] = []
     for revocation in revoked:
+        text = page.content_hash if revocation.follows_text else None
+        keys = identity.own_keys([*candidate.via, candidate.url], page.identity, text)
         run.revocations.extend(revocation, keys)
+        followed += ((revocation.id, key) for key in keys)
     if any(revocation.erased for revocation in revoked):
         candidate.source = None  # with nothing to refer to them, its bytes go when the run ends
-    followed = [(revocation.id, key) for revocation in revoked for key in keys]
     run.effects.reject(candidate, Reason.REVOKED, identity=page.identity, revoked_keys=followed)
 
 
@@ -135,7 +137,7 @@ def _take_terms(run: Run, candidate: Candidate, before: Page | None, review: Rev
     cohort = digest(
         candidate.rule.prefix, document.locale, document.version, terms.access, terms.effective_from, terms.effective_to
     )[:12]
-    anchors = [block.anchor for block in document.blocks]
+    anchors = [(block.anchor, block.depth) for block in document.blocks]
     page = replace(
         page,
         owner=terms.owner,

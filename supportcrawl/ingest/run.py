@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from supportcrawl.errors import SupportcrawlError
 from supportcrawl.extract import PARSER_VERSION
-from supportcrawl.ingest import retention, upkeep
+from supportcrawl.ingest import former_name, retention, upkeep
 from supportcrawl.ingest.book import Book
 from supportcrawl.ingest.candidate import Candidate
 from supportcrawl.ingest.effects import Effects
@@ -18,6 +18,7 @@ from supportcrawl.ledger import changes, pages, runs
 from supportcrawl.ledger.changes import Change
 from supportcrawl.ledger.rows import Source
 from supportcrawl.ledger.rulings import Revocations, reviews_of
+from supportcrawl.locations import policies_folder
 from supportcrawl.policy.screen import SCREEN_VERSION
 from supportcrawl.policy.site import Policy
 from supportcrawl.reasons import Reason
@@ -121,6 +122,8 @@ class Run:
         policy = self.policy
         with self.store.ledger.writing() as db:
             changes.abandon_pending(db, self.site)
+            if inherited := former_name.inherit_rulings(db, policy, policies_folder()):
+                self.warnings.append(inherited)
             self.id, killed = runs.begin(
                 db,
                 self.site,

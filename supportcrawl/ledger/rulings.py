@@ -14,6 +14,7 @@ EVERY_SITE = "*"
 class Revocation:
     id: int
     erased: bool
+    follows_text: bool  # revoking one folder must not take along the same text in another
 
 
 class Revocations:
@@ -21,13 +22,15 @@ class Revocations:
 
     def __init__(self, db: Connection, site: str) -> None:
         query = (
-            select(revoked_keys.c.key, revocations.c.id, revocations.c.erased)
+            select(revoked_keys.c.key, revocations.c.id, revocations.c.erased, revocations.c.scope)
             .join_from(revoked_keys, revocations, revoked_keys.c.revocation_id == revocations.c.id)
             .where(revoked_keys.c.site.in_((site, EVERY_SITE)))
         )
         self._by_key: dict[str, list[Revocation]] = {}
         for row in db.execute(query):
-            self._by_key.setdefault(row.key, []).append(Revocation(row.id, row.erased))
+            self._by_key.setdefault(row.key, []).append(
+                Revocation(row.id, row.erased, row.scope in ("page", "versions"))
+            )
 
     def __bool__(self) -> bool:
         return bool(self._by_key)

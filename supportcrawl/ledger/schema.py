@@ -221,7 +221,7 @@ reviews = _serial(
     Index("reviews_by_page", "site", "identity"),
 )
 
-legal_holds = Table("legal_holds", metadata, _key("site"), _key("key"), _required("subject"), *_signature())
+legal_holds = Table("legal_holds", metadata, _key("site"), _key("key"), _key("subject"), *_signature())
 
 traces = Table(
     "traces",

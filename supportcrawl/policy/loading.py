@@ -1,6 +1,7 @@
 """Policy files to policies, with errors that name the file, the line and the fix."""
 
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, get_args
@@ -69,6 +70,8 @@ def parse_policy(source: bytes, path: Path) -> Policy:
     if len(source) > MAX_POLICY_BYTES:
         raise PolicyError(f"{path}: larger than {MAX_POLICY_BYTES:,} bytes")
     reader = _Reader()
+    if not source.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        source = source.replace("\xa0".encode(), b" ")  # as YAML comes out of a wiki or a chat
     try:
         file = PolicyFile.model_validate(reader.read(source))
         found = list(problems(file))

@@ -35,8 +35,8 @@ def assert_explained(done, status, words):
 @pytest.mark.parametrize("program", ["supportcrawl", "scrapy"])
 def test_exit_statuses_and_messages(site, project, harbor, program, monkeypatch):
     assert_explained(project.run("crawl", "harbour", program=program), 2, "did you mean harbor?")
-    project.write_policy("typo", allow=[rule(site)], denny=[])
-    assert_explained(project.run("crawl", "typo", program=program), 2, "typo.yaml:4: denny")
+    (project.policies / "typo.yaml").write_text(f"allow: [{site.url()}]\ndenny: []")
+    assert_explained(project.run("crawl", "typo", program=program), 2, "typo.yaml:2: denny")
     assert not site.seen
     with Site() as gone:
         project.write_policy("gone", allow=[rule(gone)])

@@ -83,6 +83,7 @@ def test_a_mistake_is_named_with_its_line_and_fix(text, message):
     [
         lambda text: text.encode("utf-8-sig"),
         lambda text: text.encode("utf-16"),
+        lambda text: text.replace(" ", "\xa0"),
         lambda text: text.replace("\n", "\r\n\r\n"),
     ],
 )

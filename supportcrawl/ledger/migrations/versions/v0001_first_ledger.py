@@ -84,11 +84,11 @@ def upgrade() -> None:
         "legal_holds",
         sa.Column("site", sa.Text(), autoincrement=False),
         sa.Column("key", sa.Text(), autoincrement=False),
-        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("subject", sa.Text(), autoincrement=False),
         sa.Column("by", sa.Text(), nullable=False),
         sa.Column("why", sa.Text(), nullable=False),
         sa.Column("at", sa.Double(), nullable=False),
-        sa.PrimaryKeyConstraint("site", "key"),
+        sa.PrimaryKeyConstraint("site", "key", "subject"),
     )
     op.create_table(
         "pages",
