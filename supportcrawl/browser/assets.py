@@ -10,10 +10,9 @@ from cachetools import LRUCache
 from scrapy import Request
 
 from supportcrawl.policy.addresses import MAX_URL_CHARS, normalize
-from supportcrawl.policy.schema import PUBLIC
 from supportcrawl.policy.scope import Place, Purpose
 from supportcrawl.reasons import Reason
-from supportcrawl.records import Decision, Outcome
+from supportcrawl.records import PUBLIC, Decision, Outcome
 from supportcrawl.spiders import answers
 
 if TYPE_CHECKING:

@@ -16,7 +16,16 @@ from scrapy_playwright.provider import PlaywrightBrowserProvider
 from supportcrawl.browser.installed import find_browser
 from supportcrawl.errors import SupportcrawlError
 
+_FEATURES_OFF = (
+    # Chrome draws each window's address bar in a process of its own, which doubles the cost of a page.
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,WebUIReloadButton,InitialWebUI,"
+    "PreloadTopChromeWebUI,SpareRendererForSitePerProcess,"
+    # Our list replaces Playwright's, so it repeats those that change addresses, use the network or upset Playwright.
+    "HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,MediaRouter,OptimizationHints,NetworkTimeServiceQuerying,"
+    "PreconnectToSearch,AimEnabled,DestroyProfileOnBrowserClose,PaintHolding,AvoidUnnecessaryBeforeUnloadCheckSync"
+)
 _ARGUMENTS = [
+    f"--disable-features={_FEATURES_OFF}",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     # UDP takes no proxy. Chrome and its headless shell spell the switch differently.
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
@@ -48,7 +57,6 @@ class Chromium(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
         self.config = Config.from_settings(Settings({"PLAYWRIGHT_LAUNCH_OPTIONS": launch}))
         self.config.navigation_timeout_ms = self.config.target_closed_max_retries = 0
         self.config.restart_disconnected_browser = False
-        self.config.startup_context_kwargs = {}
         self.browser_provider_cls, self.process_request_headers = PlaywrightBrowserProvider, None
         self._context = {
             "service_workers": "block",

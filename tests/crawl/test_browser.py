@@ -1,0 +1,158 @@
+"""What a real Chromium makes of a page: its text, when that is complete, and where the page goes."""
+
+import pytest
+from browser_apps import after, data, script, shell, showing, text
+from helpdesk import Reply, article, moved
+from project import rule
+
+
+async def crawl(site, project, pages, timeout="15s", **keys):
+    site.publish(pages, others=1)
+    project.write_policy(allow=[rule(site)], network={"timeout": timeout}, **keys)
+    await project.crawl()
+    return {url.removeprefix(site.url()): served for url, served in project.served().items()}
+
+
+async def test_the_shell_and_a_shared_bundle_are_fetched_once(site, project):
+    site["/app.js"] = script("onload = async () => show(await load('/api' + location.pathname))")
+    names = [f"page-{letter}" for letter in "abcdef"]
+    site.routes |= {f"/api/help/{name}": data(name) for name in names}
+    served = await crawl(site, project, dict.fromkeys(names, shell(head='<script src="/app.js"></script>')))
+    assert all(f"This is {name}." in served[name] for name in names)
+    assert len(site.requests_for("/app.js")) == len(site.requests_for("/help/page-a")) == 1
+
+
+async def test_the_shells_headers_and_encoding_are_kept(site, project):
+    legacy = shell("show('<p>Le café ferme à midi, sauf le lundi et le jeudi.</p>')", '<meta charset="windows-1252">')
+    pages = {
+        "legacy": Reply(legacy.encode("cp1252"), headers={"Content-Type": "text/html"}),
+        "dated": Reply(shell(showing("dated")), headers={"Last-Modified": "Wed, 06 May 2026 07:00:00 GMT"}),
+        "unindexed": Reply(shell(showing("unindexed")), headers={"X-Robots-Tag": "noindex"}),
+    }
+    served = await crawl(site, project, pages)
+    assert "Le café ferme à midi" in served["legacy"]
+    assert {str(p.modified_at.date()) for p in project.passages() if p.url == site.url("dated")} == {"2026-05-06"}
+    assert project.verdict(site.url("unindexed")) == ("rejected", "noindex")
+
+
+async def test_render_always_runs_the_scripts_of_a_page_that_has_text(site, project):
+    page = article("mixed") + f"<script>document.querySelector('article').innerHTML += '{text('added')}'</script>"
+    assert "This is added." in (await crawl(site, project, {"mixed": page}, render="always"))["mixed"]
+
+
+async def test_late_text_is_waited_for(site, project):
+    site["/api/slow"], site["/api/quick"] = after(2, data("late")), data("quick")
+    site["/api/flaky"] = lambda _: data("late") if len(site.requests_for("/api/flaky")) > 3 else Reply(status=500)
+    pages = {
+        "slow-data": showing("one") + "add(await load('/api/slow'))",
+        "chained": showing("two") + "await load('/api/quick'); await sleep(600); add(await load('/api/slow'))",
+        "timer": showing("three") + f"await sleep(1500); add('{text('late')}')",
+        "spinner": "root.textContent = 'Loading…'; await sleep(3500);" + showing("late", text("four")),
+        "retrying": showing("five") + "add(await load('/api/flaky').catch(() => load('/api/flaky')))",
+        "reloading": f"if (sessionStorage.on) {{ {showing('late')} }} else sessionStorage.on = 1, location.reload()",
+    }
+    served = await crawl(site, project, {name: shell(code) for name, code in pages.items()}, timeout="30s")
+    assert {name for name in pages if "This is late." in served.get(name, "")} == set(pages)
+
+
+async def test_pages_that_never_go_quiet_are_read(site, project):
+    site["/api/news"], site["/api/poll"] = data("news"), after(60, None)
+    site["/api/held"] = lambda _: data("held") if len(site.requests_for("/api/held")) == 1 else after(60, None)(_)
+    pages = {
+        "interval": "setInterval(() => load('/api/news?_=' + Date.now()), 50)",
+        "cursor": "for (let n = 0; ; n++) { await load('/api/news?since=' + n); await sleep(100) }",
+        "clock": "setInterval(() => { document.title = Date.now() }, 20)",
+        "long-poll": "load('/api/poll')",
+        "held": "for (;;) await load('/api/held')",
+    }
+    served = await crawl(site, project, {name: shell(showing(name) + code) for name, code in pages.items()}, "12s")
+    assert {name for name in pages if f"This is {name}." in served.get(name, "")} == set(pages)
+
+
+async def test_open_shadow_trees_are_read_in_place(site, project):
+    inner = "<p>First comes the frame.</p><slot></slot><p>Last comes the seal.</p><style>p { margin: 0 }</style>"
+    code = f"""customElements.define('help-box', class extends HTMLElement {{
+        constructor() {{ super(); this.attachShadow({{mode: 'open'}}).innerHTML = '{inner}' }} }});"""
+    box = '<help-box><p>Then comes the glass.</p><p slot="none">Nobody sees this.</p></help-box>'
+    served = await crawl(site, project, {"shadow": shell(code + showing("shadow", box))})
+    assert served["shadow"].endswith("First comes the frame.\n\nThen comes the glass.\n\nLast comes the seal.")
+
+
+CONCEALING = [
+    "display: none",
+    "visibility: hidden",
+    "opacity: 0",
+    "font-size: 0",
+    "color: white",
+    "color: transparent",
+    "position: absolute; left: -9999px",
+    "position: absolute; width: 1px; height: 1px; overflow: hidden",
+]
+REVEALED_BY_A_READER = {
+    "details": "<details><summary>More</summary><p>{}</p></details>",
+    "accordion": '<div><button>Can I paint?</button><div class="c0"><p>{}</p></div></div>',
+    "controlled": '<p><a aria-controls="far">Open</a> the panel.</p><hr><div id="far" class="c1"><p>{}</p></div>',
+    "tab": '<div><div><button>A</button><button>B</button></div><div>Shown.</div><div class="c0">{}</div></div>',
+    "fading": '<div style="transition: opacity 1s" class="c2"><p>{}</p></div>',
+    "inverse": '<div style="background: navy"><p class="c4">{}</p></div>',
+}
+
+
+async def test_text_that_styles_conceal_is_dropped_and_folded_text_is_kept(site, project):
+    sheet = "".join(f".c{number} {{ {style} }}" for number, style in enumerate(CONCEALING))
+    site["/site.css"] = Reply(sheet, headers={"Content-Type": "text/css"})
+    body = "".join(f'<p class="c{number}">Concealed by {style}.</p>' for number, style in enumerate(CONCEALING))
+    body += "".join(markup.format(f"Kept in the {name}.") for name, markup in REVEALED_BY_A_READER.items())
+    pages = {
+        "styled": shell(showing("styled", body), '<link rel="stylesheet" href="/site.css">'),
+        "dark": shell(showing("dark"), "<style>:root { color-scheme: dark }</style>"),
+    }
+    served = await crawl(site, project, pages)
+    assert "Concealed" not in served["styled"]
+    assert [name for name in REVEALED_BY_A_READER if f"Kept in the {name}." not in served["styled"]] == []
+    assert "This is dark." in served["dark"]
+
+
+async def test_a_page_that_moves_itself_is_a_redirect(site, elsewhere, project):
+    site["/help/target"] = shell(showing("target"))
+    site["/help/slash/"] = shell(showing("slash") + "history.replaceState(null, '', '/help/slash?tab=1#top')")
+    pages = {
+        "old": shell("location.href = '/help/target'"),
+        "away": shell(f"location.replace('{elsewhere.url()}')"),
+        "private": shell("history.replaceState(null, '', '/account/sign-in');" + showing("form")),
+        "slash": moved("/help/slash/"),
+        "ping": shell("location.href = '/help/pong'"),
+        "pong": shell("location.href = '/help/ping'"),
+        "blank": shell("location.href = 'about:blank'"),
+    }
+    served = await crawl(site, project, pages, deny=["/account/"])
+    decisions = project.decisions()
+    assert set(served) == {"other-0", "target", "slash/"}
+    expected = {
+        "old": ("redirected", site.url("target")),
+        "away": ("redirect_refused", elsewhere.url()),
+        "private": ("redirect_refused", f"{site.origin}/account/sign-in"),
+        "blank": ("browser_failed",),
+    }
+    for name, (reason, *redirects) in expected.items():
+        assert (decisions[site.url(name)].reason, list(decisions[site.url(name)].redirects)) == (reason, redirects)
+    assert project.verdict(site.url("ping")) == ("failed", "redirect_loop")
+    assert not elsewhere.seen and not site.requests_for("/account/sign-in")
+
+
+@pytest.mark.parametrize(
+    ("outage", "reason"), [(Reply(status=500), "browser_failed"), (after(30, None), "timeout")], ids=["5xx", "silence"]
+)
+async def test_a_failed_data_request_leaves_the_stored_text(site, project, outage, reason):
+    site["/api/body"] = data("body")
+    pages = {
+        "half": shell(showing("intro") + "add(await load('/api/body').catch(() => '<p>Try again later.</p>'))"),
+        "leaving": shell(showing("lead") + "load('/api/body').then(add, () => { location.href = '/error' })"),
+    }
+    before = await crawl(site, project, pages)
+    site["/api/body"] = outage
+    assert await crawl(site, project, pages, timeout="5s") == before
+    for decision in (project.decisions()[site.url(name)] for name in pages):
+        assert (decision.outcome, decision.reason) == ("failed", reason)
+        assert f"{site.origin}/api/body" in decision.detail
+    assert "This is body." in before["half"]
