@@ -101,11 +101,11 @@ def _heading(page: PageChange) -> str:
 def _tell_concerns(status: SiteStatus) -> None:
     site, run = status.site, status.last_run
     if status.policy_problem:
-        say(f"{site}: none of its {status.out_of_policy:,} pages is served. {status.policy_problem}", fg="red")
+        say(f"{site}: none of its pages is served. {status.policy_problem}", fg="red")
     elif status.out_of_policy:
-        say(f"{site}: {status.out_of_policy:,} stored pages are not served under today's policy.", fg="yellow")
+        say(f"{site}: pages that today's policy no longer allows: {status.out_of_policy:,}", fg="yellow")
     if status.rolled_back:
-        say(f"{site}: {status.rolled_back:,} pages are rolled back.", fg="yellow")
+        say(f"{site}: pages that are rolled back: {status.rolled_back:,}", fg="yellow")
     if run and run.state is RunState.KILLED:
         say(f"{site}: run {run.run} ended without finishing. The next run takes over its work.", fg="red")
     for alert in run.alerts if run else ():

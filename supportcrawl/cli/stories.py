@@ -16,6 +16,7 @@ from supportcrawl.curation.stories import (
     Story,
     UnmetStory,
 )
+from supportcrawl.reasons import Reason
 
 SHOWN = 5  # lines of each list; --json has more
 
@@ -44,7 +45,8 @@ def _tell_page(story: PageStory, cited: str = "it") -> None:
     say(story.url, fg="cyan")
     _tell_service(story.service)
     if story.verified_at:
-        say(f"Its owner is {story.owner}. It was last confirmed on {when(story.verified_at)}.")
+        clock = "rolled back" if story.decision.reason is Reason.ROLLED_BACK else "last confirmed"
+        say(f"Its owner is {story.owner}. It was {clock} on {when(story.verified_at)}.")
     say()
     if story.trail:
         start, *others = story.trail
