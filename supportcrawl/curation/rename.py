@@ -42,12 +42,12 @@ def rename(store: Store, policies: PolicyFolder, old: str, new: str) -> Renamed:
                 _rename_rows(db, old, new, merging=merged)
                 if old in files:
                     path = files[old].rename(files[old].with_stem(new))
-            if old_raw.exists():
+            if entry := store.index_entry():  # its rows name their site
+                upkeep.rebuild(store, entry.model, entry.dimensions)
+            if old_raw.exists():  # last, since it is what tells a second try that the first is unfinished
                 shutil.rmtree(old_raw)
         except OSError as error:
             raise StorageError(f"Cannot rename {old}: {error}. Run this again once that is put right.") from error
-        if entry := store.index_entry():  # its rows name their site
-            upkeep.rebuild(store, entry.model, entry.dimensions)
     return Renamed(old, new, path, merged)
 
 

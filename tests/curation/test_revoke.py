@@ -1,0 +1,179 @@
+"""Revoked stays revoked, and reinstating brings back just what was named."""
+
+import pytest
+from helpdesk import Reply, article, moved
+from operator_desk import QUESTION, charged, command, deposits, rows
+from project import rule
+
+from supportcrawl.curation.revoke import revoke
+from supportcrawl.curation.sites import Signature
+from supportcrawl.curation.targets import Extent, Target
+from supportcrawl.policy.loading import PolicyFolder
+from supportcrawl.store import Store
+
+
+async def crawled(site, project, pages, others=2, **policy):
+    site.publish(pages, others)
+    project.write_policy(allow=[rule(site)], **policy)
+    return await project.crawl()
+
+
+def slugs(site, project):
+    return {url.removeprefix(site.url()) for url in project.served() if "other-" not in url}
+
+
+async def test_any_address_of_a_page_revokes_and_reinstates_it(site, project):
+    await crawled(site, project, {"deposits": deposits(), "old": moved("/help/deposits"), "a-long-copy": deposits()})
+    url, requests = site.url("deposits"), len(site.seen)
+    pasted = [f" {url}#return", f"{url}/?utm_source=x", site.url("old"), site.url("a-long-copy"), "HTTP" + url[4:]]
+    for one, another in zip(pasted, pasted[1:] + pasted[:1], strict=True):
+        assert rows("revoke", one)[0]["withdrawn"] == [url]
+        assert slugs(site, project) == set() and project.verdict(url) == ("withdrawn", "revoked")
+        assert rows("reinstate", another)[0]["returned"] == 1
+        assert slugs(site, project) == {"deposits"}
+    assert len(site.seen) == requests and rows("revocations") == []
+
+
+async def test_a_revocation_outlasts_edits_moves_and_every_other_command(site, project):
+    first = await crawled(site, project, {"deposits": deposits(30)})
+    rows("revoke", site.url("deposits"), "--by", "legal", "--why", "wrong'; DROP TABLE pages; --\x1b[2J")
+    assert "30 days" not in project.ask(QUESTION).context
+    for pages in (
+        {"deposits": deposits(14)},
+        {"deposits": moved("/help/bonds"), "bonds": deposits(21)},
+        {"deposits": Reply(status=404), "bonds": Reply(status=404), "sureties": deposits(21)},
+        {"sureties": deposits(7)},
+    ):
+        await crawled(site, project, pages)
+        assert slugs(site, project) == set()
+    for arguments in (("replay", "harbor"), ("rollback", "harbor", first.run), ("reindex",)):
+        rows(*arguments)
+        assert slugs(site, project) == set()
+    listed = command("revocations").out
+    assert "legal" in listed and "DROP TABLE" in listed and "\x1b" not in listed
+    rows("reinstate", site.url("deposits"))
+    assert "7 days" in project.served()[site.url("sureties")]
+
+
+@pytest.mark.parametrize("days", [30, 14], ids=["confirmed", "edited"])
+async def test_a_revocation_during_a_crawl_wins(site, project, days):
+    await crawled(site, project, {"deposits": deposits(30)})
+    url, meanwhile = site.url("deposits"), []
+
+    def revoke_then_answer(_):
+        revoke(Store(project.data), PolicyFolder(project.policies), [Target.of(Extent.PAGE, url)], Signature.of("ops"))
+        meanwhile.append(url in project.served())
+        return deposits(days)
+
+    await crawled(site, project, {"deposits": revoke_then_answer})
+    assert meanwhile == [False] and url not in project.served()
+    rows("reinstate", url)
+    await crawled(site, project, {"deposits": deposits(days)})
+    assert f"{days} days" in project.served()[url]
+
+
+async def test_an_address_can_be_revoked_before_it_is_crawled(site, project):
+    project.write_policy(allow=[rule(site)])
+    done = command("revoke", site.url("deposits"))
+    assert done.status == 0 and "Nothing is stored" in done.err
+    await crawled(site, project, {"deposits": deposits()})
+    assert project.verdict(site.url("deposits")) == ("rejected", "revoked")
+
+
+async def test_a_revoked_page_leaves_the_review_queue(site, project):
+    await crawled(site, project, {"deposits": deposits(30, charged())})
+    rows("revoke", site.url("deposits"))
+    assert rows("review", "list") == []
+    rows("reinstate", site.url("deposits"))
+    assert len(rows("review", "list")) == 1
+
+
+async def test_all_versions_covers_translations_that_appear_later(site, project):
+    pages = {"en/deposits": deposits(30), "de/deposits": deposits(31, lang="de"), "en/keys": article("keys")}
+    await crawled(site, project, pages)
+    rows("revoke", "--all-versions", site.url("de/deposits"))
+    assert slugs(site, project) == {"en/keys"}
+    await crawled(site, project, pages | {"fr/deposits": deposits(32, lang="fr")})
+    assert slugs(site, project) == {"en/keys"}
+    assert rows("reinstate", site.url("en/deposits"), status=1)[0]["still_covering"][0]["scope"] == "versions"
+    rows("reinstate", "--all-versions", site.url("en/deposits"))
+    assert len(slugs(site, project)) == 4
+
+
+async def test_a_prefix_matches_whole_segments_and_follows_a_move(site, project):
+    pages = {name: article(name) for name in ("pay/cards", "pay/cash", "payroll")}
+    await crawled(site, project, pages)
+    assert len(rows("revoke", "--prefix", site.url("pay/"))[0]["withdrawn"]) == 2
+    moves = {"pay/cash": moved("/help/cash"), "cash": article("pay/cash"), "pay/new": article("new")}
+    site.publish(pages | {"pay/cash": moves["pay/cash"], "pay/new": moves["pay/new"]}, 2)
+    site["/help/cash"] = moves["cash"]
+    await project.crawl()
+    assert slugs(site, project) == {"payroll"}
+    rows("reinstate", "--prefix", site.url("pay"))
+    assert slugs(site, project) == {"payroll", "pay/cards", "pay/new", "cash"}
+
+
+async def test_a_prefix_spares_the_same_text_elsewhere(site, project):
+    pages = {"en/deposits": deposits(), "de/deposits": deposits(lang="de")}
+    await crawled(site, project, pages)
+    rows("revoke", "--prefix", site.url("de/"))
+    for _ in range(2):
+        await project.crawl()
+    rows("replay", "harbor")
+    assert slugs(site, project) == {"en/deposits"}
+
+
+async def test_reinstating_lifts_one_scope_and_names_what_still_stands(site, project):
+    await crawled(site, project, {"deposits": deposits(), "keys": article("keys")})
+    for target in ([site.url("deposits")], [site.url("keys")], ["--site", "harbor"]):
+        rows("revoke", *target, "--by", "legal")
+    done = command("reinstate", site.url("keys"))
+    assert done.status == 1 and "site harbor, by legal, still stands" in done.err and project.served() == {}
+    (done,) = rows("reinstate", "--site", "harbor")
+    assert [each["subject"] for each in done["still_covering"]] == [site.url("deposits")]
+    assert slugs(site, project) == {"keys"}
+
+
+async def test_a_page_is_revoked_in_every_site_and_a_tenant_in_its_own(site, project):
+    site.publish({"deposits": deposits()}, others=1)
+    for name in ("harbor", "quay"):
+        project.write_policy(name, tenant=name, allow=[rule(site)])
+        await project.crawl(name)
+    rows("revoke", site.url("deposits"))
+    assert [passage.url for passage in project.passages()] == [site.url("other-0")] * 2
+    rows("revoke", "--tenant", "Quay")
+    project.write_policy("pier", tenant="quay", allow=[rule(site)])
+    await project.crawl("pier")
+    assert [row["tenant"] for row in rows("export")] == ["harbor"]
+
+
+async def test_a_broken_policy_or_a_busy_site_stops_no_ruling(site, project):
+    await crawled(site, project, {"deposits": deposits()})
+    (project.policies / "harbor.yaml").write_text("allow: [")
+    assert rows("revoke", site.url("deposits"))[0]["withdrawn"]
+    project.write_policy(allow=[rule(site)])
+    with Store(project.data).holding("harbor"):
+        assert "next crawl" in rows("reinstate", site.url("deposits"))[0]["put_off"][0]
+    await project.crawl()
+    assert slugs(site, project) == {"deposits"}
+
+
+async def test_a_target_that_nothing_knows_is_an_error(site, project):
+    await crawled(site, project, {"deposits": deposits()}, deny=["/ticket/"])
+    for arguments, message in [
+        (["revoke", site.url("deposits"), f"{site.origin}/blog/deposits"], "no policy allows"),
+        (["erase", site.url("ticket/7")], "no policy allows"),
+        (["revoke", "--prefix", f"{site.origin}/hel"], "no policy allows"),
+        (["revoke", "--prefix", site.url("*")], "no wildcard"),
+        (["revoke", "help/deposits\udcff"], "not a whole address"),
+        (["revoke", "--site", "harbour"], "did you mean harbor?"),
+        (["revoke", "--tenant", "x' OR '1'='1"], "no tenant named"),
+        (["revoke"], "Give addresses"),
+        (["revoke", site.url("deposits"), "--site", "harbor"], "Give addresses"),
+        (["reinstate", site.url("deposits")], "No revocation stands"),
+        (["hold", "lift", site.url("deposits")], "No legal hold stands"),
+    ]:
+        done = command(*arguments)
+        assert done.status == 2 and message in done.err, arguments
+    assert rows("revocations") == [] and slugs(site, project) == {"deposits"}
+    assert len(rows("revoke", "--prefix", site.origin)[0]["withdrawn"]) == 3
