@@ -1,6 +1,7 @@
 """Markdown to a document. It is rendered and read as HTML, so that both give the same blocks."""
 
 import re
+import tomllib
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
@@ -12,13 +13,18 @@ from markdown_it.token import Token
 
 from supportcrawl.extract.html import read_fragment
 from supportcrawl.extract.html.dates import from_iso
+from supportcrawl.extract.html.tree import tidy
+from supportcrawl.extract.plain import printable
 from supportcrawl.reasons import Reason
 from supportcrawl.records import BlockType, Document, Kind, UnreadableError
 
 MAX_NESTING = 60  # a list takes two levels
 MAX_FRONT_MATTER_CHARS = 100_000
 
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n((?:#.*\n|\n)*[\w\"'][^\n:]{0,60}:(?s:.*?))\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
+_TOML_FRONT_MATTER = re.compile(r"\s*\+\+\+\s((?s:.*?))(?<=\s)\+\+\+[ \t]*(?:\n|\Z)")
+_YAML_FRONT_MATTER = re.compile(
+    r"\s*---[ \t]*\n((?:#.*\n|\n)*[\w\"'][^\n:]{0,60}:(?s:.*?))\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)"
+)
 _MDX_IMPORT = re.compile(r"import\s.{1,200}\sfrom\s['\"]", re.DOTALL)
 _OWN_ID = re.compile(r"\{:? ?#([\w.:-]+) ?\}$")
 _BARE_ADDRESS = re.compile(r"https?://[^\s<>\"]*[^\s<>\".,;:!?)]")
@@ -27,7 +33,7 @@ _DATE_KEYS = ("last_modified_at", "last_updated", "lastmod", "modified", "update
 
 
 def read_markdown(text: str, url: str | None) -> Document:
-    meta, text = _split_front_matter(re.sub(r"\r\n?", "\n", text))
+    meta, text = _split_front_matter(re.sub(r"\r\n?", "\n", printable(text)))
     tokens = _parse(text)
     _name_headings(tokens)
     blocks = read_fragment(_parser().renderer.render(tokens, _parser().options, {}), url)
@@ -79,23 +85,24 @@ def _parse(text: str) -> list[Token]:
 
 
 def _split_front_matter(text: str) -> tuple[dict[str, str], str]:
-    match = _FRONT_MATTER.match(text)
+    match = _YAML_FRONT_MATTER.match(text) or _TOML_FRONT_MATTER.match(text)
     if match is None:
         return {}, text
     if len(match[1]) > MAX_FRONT_MATTER_CHARS:
         raise UnreadableError(Reason.TOO_LARGE, f"front matter of more than {MAX_FRONT_MATTER_CHARS:,} characters")
+    language = "TOML" if match.re is _TOML_FRONT_MATTER else "YAML"
     try:
-        fields = yaml.load(match[1], yaml.BaseLoader)  # every value stays text
-    except (yaml.YAMLError, RecursionError) as error:
+        fields = tomllib.loads(match[1]) if language == "TOML" else yaml.load(match[1], yaml.BaseLoader)
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
         # Reading on could publish a page that its front matter calls a draft.
-        raise UnreadableError(Reason.UNREADABLE, f"the front matter is not valid YAML: {error}") from error
+        raise UnreadableError(Reason.UNREADABLE, f"the front matter is not valid {language}: {error}") from error
     if not isinstance(fields, dict):
         return {}, text
     meta = {}
     for name, value in fields.items():
         values = value if isinstance(value, list) else [value]
-        if all(isinstance(item, str) for item in values):
-            meta[name.lower()] = ", ".join(dict.fromkeys(values)).strip()
+        if not any(isinstance(item, list | dict) for item in values):
+            meta[name.lower()] = tidy(printable(", ".join(dict.fromkeys(map(str, values)))))
     if meta.get("draft", "").lower() in ("true", "yes") or meta.get("published", "").lower() in ("false", "no"):
         meta["status"] = "draft"
     return meta, text[match.end() :]

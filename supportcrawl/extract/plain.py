@@ -4,13 +4,18 @@ import re
 from itertools import pairwise
 from textwrap import dedent
 
+from supportcrawl.extract.html.tree import INVISIBLE
 from supportcrawl.records import Block, BlockType, Document, Kind
 
 MAX_TITLE_CHARS = 150
 
 _FULL_LINE_CHARS = 55
 _COLUMNS = re.compile(r"\S(?: {3}|\t)|\|")
-_UNPRINTED = re.compile(r"[\x00-\x08\x0e-\x1f\xad\ufffe\uffff]")
+# A terminal's colour codes and links, a manual page's overstrikes, and characters that are never shown.
+_UNPRINTED = re.compile(
+    r"(?:\x1b\[|\x9b)[0-?]{0,60}[ -/]?[@-~]|\x1b\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|\x1b\([0B]|.\x08"
+    rf"|(?![\r\v\f\x85]){INVISIBLE.pattern}|[\ufffe\uffff]"
+)
 _UNDERLINED = re.compile(rf"(?:[=*#-]{{3,}}\n)?(.{{1,{MAX_TITLE_CHARS}}})\n([=*#~^-])\2{{2,}}(?:\n|$)")
 _NUMBER = re.compile(r"\d{1,3}[.)]\s")
 _BULLET = re.compile(r"^(?:[-*]\s|[•◦▪■●‣\uf0b7]\s?)", re.MULTILINE)
@@ -53,7 +58,7 @@ def text_block(text: str, anchor: str = "") -> Block:
 
 
 def printable(text: str) -> str:
-    """Without control characters and soft hyphens, PDFium's mark for a word broken across lines among them."""
+    """Without colour codes, control characters and soft hyphens, PDFium's mark for a word broken across lines among them."""
     return _UNPRINTED.sub("", text)
 
 

@@ -19,6 +19,7 @@ class Platform:
     address: str | None = None  # a pattern that only this platform's URLs match
     container: tuple[str, ...] = ()  # selectors of the article, best first
     drop: tuple[str, ...] = ()
+    shows_build_date: bool = False  # a date outside the article is that of the last deployment
     id_pattern: str | None = None  # its group is the article's id in a URL
     listing_pattern: str | None = None  # URLs of categories and sections
     prefix_pattern: str | None = None  # the start of a path that holds the whole help centre, in one language

@@ -93,6 +93,7 @@ sphinx:
   signs: [_static/documentation_options.js, _static/doctools.js]
   container: ['[itemprop=articleBody]', '.body[role=main]', 'article[role=main]', article.bd-article]
   drop: [.viewcode-link]
+  shows_build_date: true
   listing_pattern: '/(genindex(-[^/]+)?|py-modindex)(\.html|/)$'
   deny: [/_sources/, /_modules/, /_static/, /_images/]
   deny_query: [highlight]

@@ -53,6 +53,10 @@ def is_warning(block: Block) -> bool:
     return _has_cue(_WARNING, block)
 
 
+def warns(text: str) -> bool:
+    return bool(_WARNING.search(text, 0, _CUE_CHARS))
+
+
 def is_prerequisite(block: Block) -> bool:
     return _has_cue(_PREREQUISITE, block)
 

@@ -174,6 +174,8 @@ class BlockWriter:
             is_item = not isinstance(child, str) and child.tag == "li"
             nodes = child.children if is_item and not isinstance(child, str) else [child]
             text = joined(BlockWriter(self._inline, self._in_callout).write(nodes), "\n")
+            if not text and ordered and not isinstance(child, str):
+                text = child.text()  # a step that is only a button
             if not text:
                 continue
             if items and not is_item:  # editors put a nested list or a note beside its item

@@ -1,15 +1,16 @@
 """From the parser's tree to ours, leaving out what is never text or is concealed."""
 
 from collections.abc import Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from supportcrawl.extract.html.code import code_text
-from supportcrawl.extract.html.concealed import can_open, concealed_by_sheets, looks_hidden
+from supportcrawl.extract.html.concealed import Panels, looks_hidden
 from supportcrawl.extract.html.emails import restore_emails
+from supportcrawl.extract.html.styles import concealed_by_sheets
 from supportcrawl.extract.html.tabs import find_tabs
-from supportcrawl.extract.html.tree import BLOCK_TAGS, Element
+from supportcrawl.extract.html.tree import BLOCK_TAGS, HEADINGS, Element
 from supportcrawl.extract.nesting import MAX_DEPTH, too_deep
 
 _NEVER_TEXT = {
@@ -27,7 +28,9 @@ _WALKABLE_HEIGHT = 20
 class Page:
     body: Element
     elements: dict[int, Element]  # by key, in document order
-    dated: list[Element]  # <time> elements, and those whose own text may hold a year
+    dated: list[Element] = field(default_factory=list)  # <time> elements, and those whose own text may hold a year
+    asking: list[Element] = field(default_factory=list)  # those whose own text ends in a question mark
+    headings: list[Element] = field(default_factory=list)
 
     def release(self) -> None:
         """Undo the cycles, so that memory is freed at once and the collector has nothing to trace."""
@@ -43,9 +46,10 @@ def build(tree: LexborHTMLParser, essential: Set[int] = frozenset(), dropped: Se
     restore_emails(tree)
     labels, tabs = find_tabs(tree)
     hidden = concealed_by_sheets(tree)
+    can_open = Panels(tree).can_open
     skipped, not_code = tabs.union(dropped), hidden.union(dropped)
     parent = Element("body", {}, None, tree.body.mem_id if tree.body else 0)
-    page = Page(parent, {parent.key: parent}, [])
+    page = Page(parent, {parent.key: parent})
     elements, dated = page.elements, page.dated
     node = tree.body.first_child if tree.body else None
     above: list[LexborNode] = []
@@ -61,14 +65,18 @@ def build(tree: LexborHTMLParser, essential: Set[int] = frozenset(), dropped: Se
                     between_blocks = False
                     if "20" in words or "19" in words:
                         dated.append(parent)
+                    elif words[-1] in "?？":
+                        page.asking.append(parent)
                 elif not between_blocks:
                     parent.children.append(" ")
                 node = node.next
                 continue
             tag, key = node.tag or "", node.mem_id
+            if tag == "textarea" and "readonly" in node.attrs:  # a snippet to copy
+                tag = "pre"
             if (tag in _MAY_BE_SKIPPED and key not in essential) or key in skipped:
                 if tag == "svg" and (label := node.attrs.get("aria-label")):  # a tick or cross, perhaps
-                    parent.children.append(Element(tag, {"aria-label": label}, None))
+                    parent.children.append(Element(tag, {"aria-label": label}, parent))
                 node = node.next
                 continue
             attrs = node.attributes
@@ -89,6 +97,8 @@ def build(tree: LexborHTMLParser, essential: Set[int] = frozenset(), dropped: Se
                 break
             if tag == "time":
                 dated.append(element)
+            elif tag in HEADINGS:
+                page.headings.append(element)
             node = node.first_child
         closed = parent
         if closed.parent is None:

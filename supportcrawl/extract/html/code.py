@@ -25,6 +25,7 @@ def code_text(pre: LexborNode, left_out: Set[int]) -> str:
     node = pre.first_child
     above: list[tuple[LexborNode, bool]] = []
     line_ended = False
+    numbers: list[int] = []  # the parts that start a line and count on from 1
     while node is not None or above:
         if node is None:
             closed, is_line = above.pop()
@@ -32,6 +33,8 @@ def code_text(pre: LexborNode, left_out: Set[int]) -> str:
             node = closed.next
             continue
         if text := node.text_content or ("\n" if (tag := node.tag or "") == "br" else ""):
+            if text.isdecimal() and text == str(len(numbers) + 1) and (line_ended or parts[-1][-1] == "\n"):
+                numbers.append(len(parts))
             parts.append("\n" + text if line_ended and text[0] != "\n" else text)
             line_ended = False
         elif tag not in _NOT_CODE and node.mem_id not in left_out:
@@ -42,6 +45,9 @@ def code_text(pre: LexborNode, left_out: Set[int]) -> str:
                 node = node.first_child
                 continue
         node = node.next
+    if len(numbers) > 1 and any(parts[at + 1][0].isalpha() for at in numbers[:-1]):  # they touch the code: no data
+        for at in numbers:
+            parts[at] = parts[at].rstrip("0123456789")
     return "".join(parts)
 
 

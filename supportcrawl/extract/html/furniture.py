@@ -1,17 +1,19 @@
-"""Lines inside an article that are not of it. Blocks are hashed, so a date or a vote count must not be among them."""
+"""Lines inside an article that are not of it. Blocks are hashed, so what changes by itself must not be among them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 
 from supportcrawl.extract.html import dates, phrases
 from supportcrawl.extract.html.inline import LINK
 from supportcrawl.extract.html.noise import is_contents
+from supportcrawl.extract.html.title import letters
 from supportcrawl.extract.html.tree import Element
 from supportcrawl.records import Block, BlockType
 
 _SEPARATOR = re.compile(r" [·•|] |\n")
 _COPYRIGHT = re.compile(r"(?:(?:copyright )?© ?(?:copyright )?\d{4}.{0,100}|.{0,80}all rights reserved\.?)$", re.I)
 _LINES = {BlockType.PARAGRAPH, BlockType.HEADING, BlockType.LABEL, BlockType.LIST}
+_FURNITURE = phrases.FURNITURE + phrases.FEEDBACK
 _MAX_LINE = 400  # with its links' targets
 _MIN_CONTENTS = 3
 
@@ -36,27 +38,33 @@ def _stays_on_the_page(element: Element) -> bool:
     return len(links) >= _MIN_CONTENTS and all(href.startswith("#") for href in links)
 
 
-def without_furniture(blocks: Iterable[Block], title: str) -> tuple[Block, ...]:
+def without_furniture(blocks: Iterable[Block], title: str, written_dates: Set[str]) -> tuple[Block, ...]:
+    """`written_dates` holds the letters of the "Updated" lines that the author wrote."""
     kept: list[Block] = []
     after_question = False
     for block in blocks:
-        if block.type in _LINES and len(block.text) < _MAX_LINE and _is_furniture(block):
+        if block.type in _LINES and len(block.text) < _MAX_LINE and _is_furniture(block, written_dates):
             after_question = "?" in block.text
         elif not (after_question and block.text.lower() in ("yes", "no", "yes no")):
             after_question = False
             kept.append(block)
-    while kept and (kept[-1].type in (BlockType.HEADING, BlockType.LABEL) or _COPYRIGHT.match(kept[-1].text)):
+    while kept and (_names_nothing(kept[-1]) or _COPYRIGHT.match(kept[-1].text)):
         kept.pop()
     repeats_title = bool(kept) and kept[0].type in _LINES and kept[0].text.strip("*") == title
     return tuple(kept[repeats_title:])
 
 
-def _is_furniture(block: Block) -> bool:
+def _names_nothing(last: Block) -> bool:
+    """A last heading is left over from a box that is gone, unless it is a sentence that was set large."""
+    return last.type in (BlockType.HEADING, BlockType.LABEL) and not last.text.endswith((".", "。"))
+
+
+def _is_furniture(block: Block, written_dates: Set[str]) -> bool:
     text = LINK.sub(r"\1", block.text) if "](" in block.text else block.text
     if len(text) > dates.MAX_LINE:
         return False
     for part in _SEPARATOR.split(text.replace("*", "")):
         line = phrases.plain(part)
-        if not (phrases.pattern(phrases.FURNITURE).fullmatch(line) or dates.is_date_line(line)):
+        if not (phrases.pattern(_FURNITURE).fullmatch(line) or dates.is_date_line(line)):
             return False
-    return True
+    return letters(text) not in written_dates

@@ -12,9 +12,10 @@ from supportcrawl.extract.html.tree import BLOCK_TAGS, HEADINGS, Element, tidy
 BREAK = "\x00"  # stands for <br> until white space is collapsed; the parser never yields it
 LINK = re.compile(r"\[([^\[\]]*)\]\([^)\s]*\)")
 _CODE_TAGS = frozenset({"code", "kbd", "samp", "tt", "pre"})
+_MAX_ICON_NAME = 40
 _PERMALINK_MARKS = frozenset({"", "¶", "#", "§", "🔗", "⚓", "link", "permalink", "anchor"})
 _FILE_NAME = re.compile(
-    r".*\.(?:png|jpe?g|gif|svg|webp|avif)|(?:image|img|screen ?shot|picture|icon|logo|alt(?: text)?)?[\W\d_]*",
+    r".*\.(?:png|jpe?g|gif|svg|webp|avif)|(?:image|img|screen ?shot|picture|icon|logo|top|alt(?: text)?)?[\W\d_]*",
     re.IGNORECASE,
 )
 
@@ -58,7 +59,8 @@ def _is_aside(node: Element | str) -> bool:
 
 def alt_text(image: Element) -> str:
     alt = tidy(image.get("alt"))
-    return "" if _FILE_NAME.fullmatch(alt) else alt
+    is_speck = image.get("width") in ("0", "1") or image.get("height") in ("0", "1")
+    return "" if is_speck or _FILE_NAME.fullmatch(alt) else alt
 
 
 class Inline:
@@ -108,6 +110,8 @@ class Inline:
             return f" {alt} " if (alt := alt_text(element)) else ""
         if tag in ("b", "strong") and not bold:
             return BREAK.join(map(_bold, self.render(element.children, bold=True).split(BREAK)))
+        if not element.children and tag in ("svg", "i", "span"):
+            return _icon(element)
         text = self.render(element.children, bold)
         if tag == "sup" and not element.linked and text.strip().lstrip("-−").isdigit():
             return f"^{text}"  # 10^6 must not read as 106
@@ -123,6 +127,12 @@ class Inline:
         if not target or not (words := tidy(text)) or target == f"mailto:{words}":
             return text
         return _around(text, f"[{words}]({target})")
+
+
+def _icon(icon: Element) -> str:
+    """The name of an icon that a step tells the reader to click. One in a link only decorates it."""
+    name = tidy(icon.get("aria-label") or icon.get("title"))
+    return f" {name} " if 0 < len(name) < _MAX_ICON_NAME and icon.parent and not icon.parent.linked else ""
 
 
 def _escaped(address: str) -> str:

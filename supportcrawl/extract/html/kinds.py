@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from selectolax.lexbor import LexborHTMLParser
 
 from supportcrawl.extract.html import phrases
+from supportcrawl.extract.html.build import Page
 from supportcrawl.extract.html.inline import LINK
-from supportcrawl.extract.html.title import title_parts
-from supportcrawl.extract.html.tree import weight
+from supportcrawl.extract.html.noise import is_chrome
+from supportcrawl.extract.html.tree import Element, weight
 from supportcrawl.records import Block, BlockType, Kind
 
 _MAX_NOTICE = 1200  # a page that says more is an article, whatever its title
@@ -21,32 +22,43 @@ _CHALLENGE_MARKUP = (
 )
 _ACCOUNT_FIELD = "input[type=email], input[autocomplete=username], input[name*=user], input[name*=login]"
 _SCRIPTS = "script:not([type*=json])"
-_PASSWORD_IN_CONTENT = "main [type=password], article [type=password], [role=main] [type=password]"
+_PASSWORD = "input[type=password]"
+_MAX_FIELDS = 10
+_OWN_LINKS = 'a[href]:not([href*="//"], [href^="#"])'
+_MENU = 3  # links
+_PROMPT_REDIRECTION = re.compile(r"\s*\d\d?\s*[;,]\s*\S")  # a later one ends an idle session
 _APP_ROOT = "#root, #app, #__next, #__nuxt, app-root, main, [ng-view], [ui-view]"
 _SENTENCE_END = re.compile(r"(?<=[.!?。！])\s+|\n")
 _EXPLAINS = frozenset({BlockType.STEPS, BlockType.CODE, BlockType.TABLE})
 
 
-@dataclass(frozen=True, slots=True)
-class _Notice:
-    """A page that says so little that it may be no article."""
+@dataclass(slots=True)
+class Notice:
+    """A page that may say so little that it is no article."""
 
     tree: LexborHTMLParser
-    blocks: Sequence[Block]
+    page: Page
+    heading: Element | None
     names: Sequence[str]  # its title first
-    has_heading: bool
-    size: int
+    blocks: Sequence[Block]
+    is_dated: bool
+    lists: bool  # its content is links to other pages
+    size: int = 0
 
-    def kind(self, lists: bool) -> Kind | None:
+    def kind(self) -> Kind | None:
+        for block in self.blocks:
+            self.size += weight(_words(block))
+            if self.size > _MAX_NOTICE:
+                return None
         if self._is_challenge():
             return Kind.CHALLENGE
-        if self._says(phrases.NOT_FOUND, self._unlinked_size() < _BRIEF):
+        if self._says(phrases.NOT_FOUND, (self.lists or self._unlinked_size() < _BRIEF) and not self._explains()):
             return Kind.NOT_FOUND
         if self._is_login():
             return Kind.LOGIN
         if self._has_no_text_to_come():
             return Kind.LISTING
-        return Kind.NEEDS_BROWSER if self._is_shell(lists) else None
+        return Kind.NEEDS_BROWSER if self._is_shell() else None
 
     def _has(self, selector: str) -> bool:
         return self.tree.css_first(selector) is not None
@@ -55,71 +67,99 @@ class _Notice:
         return [sentence for block in self.blocks[:3] for sentence in _SENTENCE_END.split(_words(block))[:2]]
 
     def _explains(self) -> bool:
-        return any(block.type in _EXPLAINS for block in self.blocks)
+        explaining = phrases.pattern(phrases.EXPLAINING)
+        return any(block.type in _EXPLAINS or explaining.search(block.text.lower()) for block in self.blocks)
 
     def _unlinked_size(self) -> int:
         return sum(weight(LINK.sub("", block.text).replace("- \n", "")) for block in self.blocks)
 
     def _says(self, alternatives: str, once_is_enough: bool) -> bool:
         named, opens = _any_is(alternatives, self.names), _any_is(alternatives, self._opening())
-        return (named and opens) or ((named or opens) and once_is_enough and not self._explains())
+        return (named and opens) or ((named or opens) and once_is_enough)
 
     def _is_challenge(self) -> bool:
         """Challenges come from a firewall, so they lack the site's frame. "Access denied" in that frame is help."""
-        is_brief = self.size < _BRIEF
-        if self._says(phrases.CHALLENGE, is_brief and not (self.has_heading and self._has("article, nav"))):
+        is_named, is_brief = _any_is(phrases.CHALLENGE, self.names), self.size < _BRIEF
+        has_frame = self._has("article, nav")
+        if (is_named or (is_brief and not has_frame)) and (self._has(_CHALLENGE_MARKUP) or self._runs_challenge()):
             return True
-        is_named = _any_is(phrases.CHALLENGE, self.names)
-        return (is_named or (is_brief and not self._has("article"))) and self._has(_CHALLENGE_MARKUP)
+        if self.heading and (has_frame or len(self.tree.css(_OWN_LINKS)) >= _MENU):
+            return not self._has("article") and self._says(phrases.CHALLENGE, once_is_enough=False)
+        return self._says(phrases.CHALLENGE, is_brief and not any(b.type is BlockType.STEPS for b in self.blocks))
+
+    def _runs_challenge(self) -> bool:
+        return any("_cf_chl_opt" in script.text() for script in self.tree.tags("script"))
 
     def _is_login(self) -> bool:
-        # Many sites keep a sign-in form in the header of every page, so a password field alone says little.
-        has_password = self._has("input[type=password]")
-        in_content = has_password and self._has(_PASSWORD_IN_CONTENT)
         if self._explains():
             return False
-        if not _any_is(phrases.LOGIN, self.names):
-            is_empty = self.size < 20 and not self._has("article, main")
-            return (in_content and self.size < _BRIEF) or (has_password and is_empty)
-        has_sentence = any(block.text.endswith((".", "。")) for block in self.blocks)
-        if in_content or (has_password and (self.size < _BRIEF or not self._has("article, main"))):
-            return True
-        if self.size >= _BRIEF:
+        is_brief = self.size < _BRIEF
+        is_named = _any_is(phrases.LOGIN, self.names)
+        if is_brief and len(self.blocks) < 5 and _any_is(phrases.ASKS_TO_LOG_IN, self._opening()):
+            return is_named or not self.is_dated
+        says_nothing = not any(
+            block.type is not BlockType.HEADING and any(map(str.isalpha, LINK.sub("", block.text)))
+            for block in self.blocks
+        )
+        if self._shows(_PASSWORD):
+            return is_named or _any_is(phrases.LOGIN, self._opening()) or (is_brief and not self.lists)
+        if not is_named:
+            is_bare = says_nothing and self.size < 60 and len(self.blocks) < 4
+            return is_bare and (
+                _any_is(phrases.LOGIN, self._headings())
+                or (self._has(_PASSWORD) and not self.lists and not self._has("article, main"))
+            )
+        if not is_brief:
             return False
         asks = len(self.blocks) < 3 and self.size < 100 and _any_is(phrases.LOGIN, self._opening())
-        return asks or (not has_sentence and (self.size < 60 or self._has(_ACCOUNT_FIELD)))
+        is_explained = self._has("article") and not says_nothing
+        has_field = self._shows(_ACCOUNT_FIELD) or (self._has(_PASSWORD) and not self._has_sentence())
+        return asks or (says_nothing and self.size < 60) or (has_field and not (is_explained and self.size > 80))
+
+    def _headings(self) -> list[str]:
+        return [block.text for block in self.blocks if block.type is BlockType.HEADING]
+
+    def _has_sentence(self) -> bool:
+        return any(block.text.endswith((".", "。")) for block in self.blocks)
+
+    def _shows(self, fields: str) -> bool:
+        """Many sites keep a sign-in form in the header or a dialog of every page, so only one in the content counts."""
+        with_title = set(self.heading.ancestors()) if self.heading else set()
+        for node in self.tree.css(fields)[:_MAX_FIELDS]:
+            holder = self.page.elements.get(node.parent.mem_id) if node.parent else None
+            around = [e for e in (holder, *holder.ancestors()) if e not in with_title] if holder else []
+            is_before_title = self.heading and holder and around and holder.order < self.heading.order
+            is_aside = any(e.tag in ("aside", "footer") or is_chrome(e) for e in around)
+            if holder and not (is_aside or (is_before_title and self.blocks)):
+                return True
+        return False
 
     def _has_no_text_to_come(self) -> bool:
         """A search page or a redirection has no text of its own, in a browser either."""
         is_search = _any_is(phrases.SEARCH, self.names[:1]) and self._has("input[name=q], #search-results")
-        return self.size < _BRIEF and (is_search or self._has('head > meta[http-equiv="refresh" i][content*="url" i]'))
+        refresh = self.tree.css_first('head > meta[http-equiv="refresh" i]')
+        redirects = refresh is not None and bool(_PROMPT_REDIRECTION.match(refresh.attrs.get("content") or ""))
+        return self.size < _BRIEF and (is_search or redirects)
 
-    def _is_shell(self, lists: bool) -> bool:
+    def _is_shell(self) -> bool:
         if not self._has(_SCRIPTS):
             return False
-        if not self.has_heading and any(not root.text(strip=True) for root in self.tree.css(_APP_ROOT)[:5]):
+        if not self.heading and any(not root.text(strip=True) for root in self.tree.css(_APP_ROOT)[:5]):
             return self._unlinked_size() < _BRIEF
         texts = [_words(block) for block in self.blocks if block.type not in (BlockType.HEADING, BlockType.IMAGE)]
         # Under a title of its own, "Enable JavaScript" is advice.
-        is_untitled = not self.has_heading or _any_is(phrases.NEEDS_SCRIPTS, self.names)
+        is_untitled = not self.heading or _any_is(phrases.NEEDS_SCRIPTS, self.names)
         said = [
             text
             for text in texts
             if not (_any_is(phrases.LOADING, [text]) or (is_untitled and _any_is(phrases.NEEDS_SCRIPTS, [text])))
         ]
-        return (not texts and not lists) or (len(said) < len(texts) and sum(map(weight, said)) < 40)
+        return (not texts and not self.lists and not self._shows_picture()) or (
+            len(said) < len(texts) and sum(map(weight, said)) < 40
+        )
 
-
-def stand_in_kind(
-    tree: LexborHTMLParser, blocks: Sequence[Block], title: str, window_title: str, *, has_heading: bool, lists: bool
-) -> Kind | None:
-    """`lists` says that the page's content is links to other pages."""
-    size = 0
-    for block in blocks:
-        if (size := size + weight(_words(block))) > _MAX_NOTICE:
-            return None
-    names = [title, window_title, *title_parts(window_title)]
-    return _Notice(tree, blocks, names, has_heading, size).kind(lists)
+    def _shows_picture(self) -> bool:
+        return self.heading is not None and any(b.type is BlockType.IMAGE and len(b.text) > 20 for b in self.blocks)
 
 
 def _any_is(alternatives: str, texts: Sequence[str]) -> bool:

@@ -1,8 +1,11 @@
 """Pages whose job is to lead to other pages."""
 
+import re
 from collections import Counter
 from itertools import islice
 
+from supportcrawl.extract.html import phrases
+from supportcrawl.extract.html.inline import web_address
 from supportcrawl.extract.html.noise import is_contents
 from supportcrawl.extract.html.tree import BLOCK_TAGS, HEADINGS, Element
 
@@ -12,6 +15,7 @@ _SENTENCE = 50
 _INTRODUCTION = 130
 _LONG_INTRODUCTION = 400
 _DIRECTORY = 30  # entries
+_FIGURE = re.compile(r"(?<![\w.])\d{1,3} (?!articles?\b)[^\W\d]|[$€£]\d")
 
 
 def is_listing(region: Element, title: Element | None, url: str | None) -> bool:
@@ -19,6 +23,8 @@ def is_listing(region: Element, title: Element | None, url: str | None) -> bool:
     tally.add(region)
     if tally.entries < 3:
         return tally.entries + tally.variants > 0 and tally.prose == 0 and tally.sentences == 0
+    if tally.answers and tally.entries < _DIRECTORY:
+        return False
     if tally.contents:  # the table of contents is left out, so what stands above it is all there is to lose
         return tally.prose < _SENTENCE
     return tally.prose < (_LONG_INTRODUCTION if tally.entries >= _DIRECTORY else _INTRODUCTION)
@@ -29,20 +35,24 @@ class _Tally:
 
     def __init__(self, title: Element | None, url: str | None) -> None:
         self._title = title
+        self._url = web_address(None, (url or "").partition("#")[0])
         self._host = "".join((url or "").split("/")[2:3])
         self.entries = self.prose = self.sentences = self.contents = 0
+        self.answers = False  # it states a figure, or treats its links as further reading
         self.variants = 0  # lines of links that differ from this page by the query: an article has language links too
 
     def add(self, element: Element) -> None:
         if not element.size or element is self._title or self.prose >= _LONG_INTRODUCTION:
             return
-        if element.tag == "pre":
+        if self._is_above_title(element):
+            return
+        if element.tag == "pre" or (element.tag == "ol" and _holds_steps(element)):
             self.prose += _INTRODUCTION
         elif is_contents(element):
             self.contents += 1
             self.entries += sum(map(self._leads_on, element.walk()))
         elif element.tag == "table" and _holds_data(element):
-            self.prose += element.prose
+            self.prose += max(element.prose, _INTRODUCTION)
         elif self._leads_on(element):
             self.entries += 1
         elif not element.has_blocks:
@@ -59,34 +69,56 @@ class _Tally:
                 else:
                     self.add(child)
 
+    def _is_above_title(self, element: Element) -> bool:
+        """Links up there are the site's menu."""
+        title = self._title
+        is_before = title is not None and element.order < title.order and element not in title.ancestors()
+        return is_before and element.linked * 2 > element.size
+
     def _add_line(self, element: Element) -> None:
         size, linked = element.size, element.linked
         links = sum(map(self._leads_on, element.walk())) if linked else 0
-        if links and (linked * 5 >= size * 4 or (self._is_card(element) and not element.text().endswith("."))):
+        is_sentence = element.prose > 0 and size < _MAX_CARD and element.text().endswith((".", "。"))
+        if (
+            links
+            and not (is_sentence and element.tag == "p")
+            and (linked * 5 >= size * 4 or (self._is_card(element) and not is_sentence))
+        ):
             self.entries += links
         elif linked * 5 >= size * 4 and any(len(href := a.get("href")) > 1 and href[0] == "?" for a in element.walk()):
             self.variants += 1
-        elif element.tag not in HEADINGS and not (self._title and element.order < self._title.order):
+        elif element.tag in HEADINGS:
+            is_further = phrases.pattern(phrases.FURTHER).fullmatch(phrases.plain(element.text()))
+            self.answers |= bool(is_further and self.sentences and not self.entries)
+        elif not (self._title and element.order < self._title.order):
+            self.answers |= is_sentence and not self.entries and bool(_FIGURE.search(element.text()))
             self.prose += size if size >= _CAPTION and "©" not in element.raw_text()[:30] else 0
             self.sentences += element.tag == "p"
 
     def _is_card(self, element: Element) -> bool:
         """A link to a page, perhaps with a few words about it."""
-        if not element.linked or element.prose > max(_MAX_CARD, element.linked) or element.tag == "tr":
+        if not element.linked or element.prose > max(_MAX_CARD, element.linked) or element.tag in ("tr", "details"):
             return False
         line, first = element, element.first_with_text()
         while isinstance(first, Element) and first.tag != "a":
             line, first = first if first.tag in BLOCK_TAGS else line, first.first_with_text()
         if not isinstance(first, Element) or not self._leads_on(first):
-            return False
+            return element.has_blocks and self._is_titled_by_link(element)
         if element.parent and element.parent.tag == "ol":  # steps may start with links too
             return element.prose < _CAPTION
         return line.prose < _CAPTION or line.has_blocks or any(part.tag == "br" for part in line.elements()[:2])
+
+    def _is_titled_by_link(self, card: Element) -> bool:
+        """A date or a category may stand above a card's title."""
+        heading = next((part for part in islice(card.walk(), 12) if part.tag in HEADINGS), None)
+        return heading is not None and heading.prose == 0 and any(map(self._leads_on, heading.walk()))
 
     def _leads_on(self, element: Element) -> bool:
         if element.tag != "a" or not element.size:
             return False
         href = element.get("href").strip()
+        if "#" in href and self._url and web_address(self._url, href.partition("#")[0]) == self._url:
+            return False
         if href.startswith(("http:", "https:", "//")):
             return not self._host or href.split("/")[2:3] == [self._host]
         return bool(href) and not href.startswith(("#", "?", "mailto:", "tel:", "javascript:"))
@@ -94,4 +126,13 @@ class _Tally:
 
 def _holds_data(table: Element) -> bool:
     has_header = any(part.tag == "th" for part in islice(table.walk(), 10))
-    return has_header and table.prose > max(table.linked, _LONG_INTRODUCTION)
+    is_small = table.size < _LONG_INTRODUCTION and any(part.tag == "td" and part.prose for part in table.walk())
+    return has_header and (is_small or table.prose > max(table.linked, _LONG_INTRODUCTION))
+
+
+def _holds_steps(items: Element) -> bool:
+    """Steps are sentences, even where they start with links."""
+    lines = [item for item in items.elements()[:3] if item.size]
+    return bool(lines) and all(
+        item.prose and not item.has_blocks and item.text().endswith((".", "。")) for item in lines
+    )

@@ -1,7 +1,7 @@
 """When a page says that it last changed."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import islice
 
@@ -9,16 +9,56 @@ from selectolax.lexbor import LexborHTMLParser
 
 from supportcrawl.extract.html import dates
 from supportcrawl.extract.html.build import Page
-from supportcrawl.extract.html.tree import Element, tidy
+from supportcrawl.extract.html.title import letters
+from supportcrawl.extract.html.tree import BLOCK_TAGS, Element, tidy
 
 _META_NAMES = ("article:modified_time", "og:updated_time", "dcterms.modified", "last-modified", "last_modified")
 _JSON_LD = re.compile(r'"dateModified"\s*:\s*"([^"]{8,40})"')
 _OTHERS_DATES = frozenset({"comment", "comments", "related", "recent", "changelog"})
+_TEMPLATE_WORDS = frozenset(
+    {
+        "date",
+        "time",
+        "timestamp",
+        "updated",
+        "update",
+        "lastupdated",
+        "modified",
+        "lastmod",
+        "revision",
+        "meta",
+        "muted",
+    }
+)
+_CLOCK = re.compile(r"\d:\d\d")
+_NEAR = 20  # siblings to look at
 _MAX_STATED = 3  # a page with more lists the dates of other things
 
 
-def modified_at(tree: LexborHTMLParser, page: Page, meta: Mapping[str, str], locale: str | None) -> datetime | None:
-    places = [place for place in dict.fromkeys(page.dated) if _may_date_the_page(place)]
+def date_places(page: Page) -> list[Element]:
+    return [place for place in dict.fromkeys(page.dated) if _may_date_the_page(place)]
+
+
+def written_dates(places: Sequence[Element], bodies: Sequence[Element]) -> set[str]:
+    """The letters of the dated lines that stand in the article as plain text: an author's, not a template's."""
+    lines = {next((e for e in (place, *place.ancestors()) if e.tag in BLOCK_TAGS), place) for place in places}
+    return {letters(line.text()) for line in lines if line.size <= dates.MAX_LINE and _is_written(line, bodies)}
+
+
+def _is_written(line: Element, bodies: Sequence[Element]) -> bool:
+    parent = line.parent
+    if not parent or not dates.has_label(text := line.text()) or _CLOCK.search(text):
+        return False
+    if any(part.tag in ("time", "small") or not _TEMPLATE_WORDS.isdisjoint(part.words) for part in line.walk()):
+        return False
+    neighbours = (node for node in (*parent.children[:_NEAR], *parent.children[-_NEAR:]) if isinstance(node, Element))
+    is_amid_text = any(node is not line and node.tag in ("p", "ol", "ul") and node.prose > 50 for node in neighbours)
+    return parent in bodies or (is_amid_text and parent.tag not in ("header", "footer") and line.tag != "div")
+
+
+def modified_at(
+    tree: LexborHTMLParser, places: Sequence[Element], meta: Mapping[str, str], locale: str | None
+) -> datetime | None:
     stated = list(dict.fromkeys(date for place in places if (date := _stated(place, locale))))
     if 0 < len(stated) <= _MAX_STATED:
         return stated[0]

@@ -1,5 +1,6 @@
 """Navigation, banners, widgets and readers' comments: what surrounds an article, or is strewn through it."""
 
+import re
 from collections.abc import Set
 from enum import IntEnum
 from functools import lru_cache
@@ -7,14 +8,16 @@ from itertools import islice
 
 from supportcrawl.extract.html import phrases
 from supportcrawl.extract.html.inline import is_permalink
-from supportcrawl.extract.html.tree import HEADINGS, Element, name_words
+from supportcrawl.extract.html.tree import BLOCK_TAGS, HEADINGS, Element, name_words
+from supportcrawl.extract.procedures import warns
 
 
 class _Doubt(IntEnum):
     NONE = 0
     IF_LINKS = 1  # a name that content has too: noise if it is mostly links
-    IF_MINOR = 2  # a name that wrappers have too: noise unless it holds most of the page
-    ALWAYS = 3
+    IF_BUTTONS = 2  # a subject of articles too: noise if it is short and asks for a click
+    IF_MINOR = 3  # a name that wrappers have too: noise unless it holds most of the page
+    ALWAYS = 4
 
 
 _ALWAYS = {
@@ -32,6 +35,7 @@ _IF_LINKS = {
     "prev", "next", "edit", "recent", "print",
     "attachments",
 }  # fmt: skip
+_IF_BUTTONS = {"cookie", "cookies", "gdpr", "consent"}
 _PAIRS = (
     *({"cookie", box} for box in ("banner", "bar", "consent", "popup", "modal", "notification", "law", "dialog")),
     {"cookies", "banner"},
@@ -51,18 +55,65 @@ _PAIRS = (
     {"consent", "banner"},
     {"related", "articles"},
     {"related", "posts"},
+    {"announcement", "bar"},
+    {"more", "questions"},
 )
 _BY_ROLE = {
     **dict.fromkeys(("navigation", "dialog", "alertdialog", "search", "contentinfo", "tooltip"), _Doubt.ALWAYS),
     **dict.fromkeys(("banner", "menu", "menubar", "toolbar", "complementary"), _Doubt.IF_MINOR),
 }
+_DESCRIPTIONS = frozenset({"itemprop", "aria-label", "data-testid"})
+_READERS_BOXES = frozenset({"comment", "comments", "feedback", "article-feedback", "page-feedback"})
 _NAMED_BY_AUTHORS = HEADINGS | {"section", "a", "span", "p", "dt", "li", "tr", "td", "table", "details", "article"}
 _SECTION_WORDS = frozenset({"section", "sect", "refsect", "chapter", "refentry", "appendix", "table", "figure"})
-_NEVER_NOISE = HEADINGS | {"pre", "code", "tr", "th", "dt", "dd", "b", "strong", "em", "figcaption", "summary"}
+_NEVER_NOISE = HEADINGS | {
+    "pre",
+    "code",
+    "tr",
+    "th",
+    "dt",
+    "dd",
+    "b",
+    "strong",
+    "em",
+    "figcaption",
+    "summary",
+    "thead",
+    "tbody",
+    "tfoot",
+}
+_INLINE_NOISE = {"material", "editsection", "linenos", "copy", "tooltip"}
+_NO_SUBJECT = {
+    "comments",
+    "comment",
+    "commentlist",
+    "disqus",
+    "footer",
+    "onetrust",
+    "cookiebot",
+    "modal",
+    "linenodiv",
+    "linenos",
+}
+_SHARES = re.compile(r"/(?:intent/(?:tweet|post)|sharer(?:\.php)?|shareArticle|share-offsite)\b")
 _TEXT_TAGS = frozenset({"p", "pre", "h2", "h3", "h4"})
 _SUSPECT_TAGS = {"header", "footer", "aside", "form"}
-_NOTE_WORDS = {"footnote", "footnotes", "callout", "admonition", "note", "warning", "tip", "caution", "topic"}
+_NOTE_WORDS = {
+    "footnote",
+    "footnotes",
+    "callout",
+    "admonition",
+    "note",
+    "warning",
+    "tip",
+    "caution",
+    "topic",
+    "danger",
+    "important",
+    "alert",
+}
 _NO_NOTE_WORDS = {"cookie", "cookies", "feedback", "footer", "comment", "comments", "related", "nav", "tooltip"}
+_SENTENCE = 40
 _PASSAGE = 300
 _MAX_HEADING = 60
 _NEAR = 30  # siblings to look at
@@ -142,27 +193,72 @@ def _is_noise(element: Element, total: int, in_article: bool) -> bool:
     if tag in _NEVER_NOISE or element.label:
         return False
     if tag == "footer":
-        return not (element.parent and element.parent.tag == "blockquote")
+        return not (element.parent and element.parent.tag in ("blockquote", "figure"))
     prose = element.size - element.linked
     is_minor = prose * 2 < total or prose < _PASSAGE
     if tag == "form":
-        return is_minor
+        return is_minor and not _instructs(element)
     if tag == "header" and not in_article and not _is_amid_text(element):
         return is_minor or _is_link_box(element)
     doubt = _doubt(element)
     if (tag == "aside" or element.names == "sidebar") and doubt < _Doubt.ALWAYS:
-        return not _is_note(element) and (_is_link_box(element) or (is_minor and not _is_amid_text(element)))
-    if doubt and _is_note(element):
-        return False
+        return not _is_note(element) and (_is_link_box(element) or (is_minor and not _is_in_the_text(element)))
     if not doubt:
-        return tag == "a" and element.get("href").startswith("javascript:") and "print" in element.get("href")
-    if tag in ("a", "span", "td", "li", "button", "img") and doubt < _Doubt.ALWAYS and _in_sentence(element):
+        return tag == "a" and _is_page_tool(element) and not _in_sentence(element)
+    if _is_note(element) or _is_wording(element):
         return False
     if doubt is _Doubt.IF_LINKS:
         return _is_link_box(element) and not is_contents(element) and not _holds_heading(element)
-    if doubt is _Doubt.ALWAYS or _is_link_box(element):
-        return True
+    if doubt is _Doubt.IF_BUTTONS:
+        return element.size < 3 * _PASSAGE and any(part.tag == "button" for part in element.walk())
+    if _is_link_box(element):
+        return not (tag in ("a", "span", "li", "button", "img") and doubt < _Doubt.ALWAYS and _is_in_line(element))
+    if element.words.isdisjoint(_NO_SUBJECT) and element.get("id") != "comments" and _instructs(element):
+        return False
+    if doubt is _Doubt.ALWAYS:
+        return not ("card" in element.words and "footer" in element.words and in_article and not element.linked)
     return is_minor and not (prose > _PASSAGE and element.linked * 10 < prose and _is_amid_text(element))
+
+
+def _is_page_tool(link: Element) -> bool:
+    href = link.get("href")
+    if link.attrs.get("rel") in ("prev", "next"):
+        return True
+    return (href.startswith("javascript:") and "print" in href) or (href[:4] == "http" and bool(_SHARES.search(href)))
+
+
+def _is_wording(element: Element) -> bool:
+    """Words in a sentence or a table's cell are content, whatever their class is called."""
+    if element.tag in BLOCK_TAGS and element.tag != "td":
+        return False
+    if "aria-hidden" in element.attrs or "role" in element.attrs or not element.words.isdisjoint(_INLINE_NOISE):
+        return False
+    if element.tag == "td":
+        return not element.has_blocks and not element.linked
+    is_code = element.parent is not None and "line" in element.parent.words
+    return not element.has_blocks and (is_code or _in_sentence(element))
+
+
+def _instructs(element: Element) -> bool:
+    """Whether it holds code, steps, or a section of plain prose: then its name says what it is about."""
+    if not element.has_blocks or element.linked * 5 > element.size:
+        return False
+    parts = [part for part in islice(element.walk(), 10 * _NEAR) if part.size]
+    tags = {part.tag for part in parts}
+    if "pre" in tags or any(part.tag == "ol" and part.prose > _SENTENCE for part in parts):
+        return "time" not in tags
+    is_section = any(part.tag in ("h2", "h3", "h4") for part in parts[:3]) and element.prose > _SENTENCE
+    is_topical = _doubt_of_names(element.names) is _Doubt.NONE or (element.prose > _PASSAGE and _is_amid_text(element))
+    return is_section and is_topical and tags.isdisjoint(("button", "form", "label", "time")) and _is_amid_text(element)
+
+
+def _is_in_the_text(aside: Element) -> bool:
+    """A note stands among paragraphs or in a step, perhaps in a wrapper, or says itself that it is a warning."""
+    outer = aside
+    while outer.parent and outer.parent.size == aside.size:
+        outer = outer.parent
+    in_step = any(above.tag == "li" for above in islice(aside.ancestors(), 3))
+    return in_step or _is_amid_text(outer) or (aside.size < 3 * _PASSAGE and warns(aside.text()))
 
 
 def _is_note(element: Element) -> bool:
@@ -170,15 +266,25 @@ def _is_note(element: Element) -> bool:
     return (element.get("role") == "note" or not words.isdisjoint(_NOTE_WORDS)) and words.isdisjoint(_NO_NOTE_WORDS)
 
 
-def _in_sentence(element: Element) -> bool:
+def _is_in_line(element: Element) -> bool:
     parent = element.parent
-    return parent is not None and (parent.tag in ("p", "tr", "li", "td", "dt", "dd") or parent.tag in HEADINGS)
+    return parent is not None and (parent.tag in ("p", "li", "td", "dt", "dd") or parent.tag in HEADINGS)
+
+
+def _in_sentence(element: Element) -> bool:
+    """Whether words stand right beside it, or beside the emphasis around it."""
+    parent = element.parent
+    if parent and parent.tag in ("b", "strong", "em", "i", "u"):
+        parent = parent.parent
+    nodes = parent.children[:_NEAR] if parent else []
+    return any(isinstance(node, str) and any(map(str.isalpha, node)) for node in nodes)
 
 
 def _holds_heading(element: Element) -> bool:
     """A section's or an accordion's header, whose link only leads to itself."""
     links = [part for part in element.walk() if part.tag == "a" and part.size]
-    return element.size < 300 and len(links) <= 1 and all(link.get("href").startswith("#") for link in links)
+    stays = "accordion" in element.words or all(link.get("href").startswith("#") for link in links)
+    return element.size < 300 and len(links) <= 1 and stays
 
 
 def _doubt(element: Element) -> _Doubt:
@@ -190,8 +296,10 @@ def _doubt(element: Element) -> _Doubt:
         by_id = _doubt_of_names(element.get("id"))
         if by_id > doubt and not _is_named_after_its_subject(element):
             doubt = by_id
-    if "aria-hidden" in attrs and attrs["aria-hidden"] == "true" and not element.has_blocks and element.tag != "div":
-        return _Doubt.ALWAYS  # an icon
+    if element.has_blocks and not _DESCRIPTIONS.isdisjoint(attrs):
+        doubt = _Doubt.ALWAYS if any(element.get(name).lower() in _READERS_BOXES for name in _DESCRIPTIONS) else doubt
+    if attrs.get("aria-hidden") == "true" and not element.has_blocks and (element.tag != "div" or len(attrs) == 1):
+        return _Doubt.ALWAYS  # an icon, or text that is not meant to be read
     return doubt
 
 
@@ -215,4 +323,6 @@ def _doubt_of_names(names: str) -> _Doubt:
         return _Doubt.ALWAYS
     if not words.isdisjoint(_IF_MINOR):
         return _Doubt.IF_MINOR
+    if not words.isdisjoint(_IF_BUTTONS) and words.isdisjoint(_IF_LINKS):
+        return _Doubt.IF_BUTTONS
     return _Doubt.NONE if words.isdisjoint(_IF_LINKS) else _Doubt.IF_LINKS

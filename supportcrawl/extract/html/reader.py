@@ -9,12 +9,13 @@ from supportcrawl.extract.html.blocks import BlockWriter
 from supportcrawl.extract.html.build import Page, build
 from supportcrawl.extract.html.furniture import clear_contents, without_furniture
 from supportcrawl.extract.html.inline import Inline, bare_text
-from supportcrawl.extract.html.kinds import stand_in_kind
+from supportcrawl.extract.html.kinds import Notice
 from supportcrawl.extract.html.listings import is_listing
-from supportcrawl.extract.html.modified import modified_at
+from supportcrawl.extract.html.modified import date_places, modified_at, written_dates
 from supportcrawl.extract.html.streamed import place_streamed_parts
-from supportcrawl.extract.html.title import letters, title_heading, without_site
-from supportcrawl.extract.html.tree import HEADINGS, Element
+from supportcrawl.extract.html.title import letters, title_heading, title_parts, without_site
+from supportcrawl.extract.html.tree import Element
+from supportcrawl.extract.html.widgets import clear_widgets
 from supportcrawl.extract.nesting import parse
 from supportcrawl.extract.platforms import Platform, recognise_tree
 from supportcrawl.records import Block, Document, Kind, Selectors
@@ -44,14 +45,20 @@ def read_html(text: str, url: str | None, selectors: Selectors = _NO_SELECTORS) 
     marked = [] if known else tree.css(_NAMED_AS_BODY)
     essential = _with_ancestors([*known, *marked[:1], *_surely_content(tree, window_title)])
     page = build(tree, essential, {node.mem_id for selector in selectors.drop for node in matches.get(selector, ())})
-    modified = modified_at(tree, page, meta, locale)  # before the lines that state it go as noise
+    bodies = _elements_of([*known, *marked], page)
+    places = date_places(page)
+    if platform and platform.shows_build_date:
+        places = [place for place in places if any(above in bodies for above in place.ancestors())]
+    modified = modified_at(tree, places, meta, locale)  # before the lines that state it go as noise
+    written = written_dates(places, bodies)
 
-    heading = title_heading([e for e in page.elements.values() if e.tag in HEADINGS], window_title, meta)
+    heading = title_heading(page.headings, window_title, meta)
     if heading:
         essential |= {element.key for element in (heading, *heading.ancestors())}
     for selector in platform.drop if platform else ():
         for element in _elements_of(tree.css(selector), page):
             element.clear()
+    clear_widgets(page, essential)
     noise.prune(page.body, essential)
     title = (bare_text(heading) if heading else "") or without_site(window_title, meta)
 
@@ -66,12 +73,13 @@ def read_html(text: str, url: str | None, selectors: Selectors = _NO_SELECTORS) 
         clear_contents(root)
     if heading:
         heading.clear()
-    blocks = without_furniture(BlockWriter(Inline(url, base)).write(roots), title)
-    page.release()
+    blocks = without_furniture(BlockWriter(Inline(url, base)).write(roots), title, written)
 
     kind = None
     if not (article_id and known and blocks):
-        kind = stand_in_kind(tree, blocks, title, window_title, has_heading=heading is not None, lists=has_entries)
+        names = [title, window_title, *title_parts(window_title)]
+        kind = Notice(tree, page, heading, names, blocks, is_dated=modified is not None, lists=has_entries).kind()
+    page.release()
     return Document(
         kind=kind or (Kind.LISTING if lists else Kind.ARTICLE),
         title=title,

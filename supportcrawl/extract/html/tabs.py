@@ -4,27 +4,33 @@ from collections import defaultdict
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from supportcrawl.extract.html.tree import tidy
+from supportcrawl.extract.html.concealed import looks_hidden
+from supportcrawl.extract.html.tree import Element, tidy
 
 _TABS = (
     "[role=tab], [data-toggle=tab], [data-bs-toggle=tab], .tabbed-labels > label, .tabs-link, .tab-link, .tablinks, "
-    ".tabs-menu a, .nav-tabs a"
+    ".tabs-menu a, .nav-tabs a, .tab-buttons > button"
 )
 _PANELS = (
-    "[role=tabpanel], [class*=tab]:is(.tab-pane, .tabs-pane, .tab-panel, .tabbed-block, .tabcontent, .tabs > .tab)"
+    "[role=tabpanel], [class*=tab]:is(.tab-pane, .tabs-pane, .tab-panel, .tabbed-block, .tabcontent, .tabs > .tab, "
+    ".tab-buttons ~ .tab-content)"
 )
+_LINKED_TABS = '[href^="#"]:is(.tabs > li > a, .tabs > ul > li > a, #tabs > ul > li > a)'  # their panels have only ids
 _MAX_DISTANCE = 6  # from a tab or panel up to the element that holds both
 _MAX_LABEL = 200
 
 
 def find_tabs(tree: LexborHTMLParser) -> tuple[dict[int, str], set[int]]:
     """The label of each panel, and the tabs that those labels replace, by node key."""
-    panels = list({node.mem_id: node for node in tree.css(_PANELS)}.values())
+    linked = tree.css(_LINKED_TABS)
+    targets = {name for tab in linked for name in _names(tab)}
+    found = [node for node in tree.css("div[id], section[id]") if node.id in targets] if targets else []
+    panels = list({node.mem_id: node for node in (*tree.css(_PANELS), *found)}.values())
     if not panels:
         return {}, set()
-    tabs = {node.mem_id: node for node in tree.css(_TABS)}
+    tabs = {node.mem_id: node for node in (*tree.css(_TABS), *(linked if found else ()))}
     outermost = [tab for tab in tabs.values() if tabs.keys().isdisjoint(_holders(tab))]
-    labels = {panel.mem_id: "" for panel in panels}
+    labels = {panel.mem_id: tidy(panel.attrs.get("data-title") or "")[:_MAX_LABEL] for panel in panels}
     used: set[int] = set()
     for own_tabs, own_panels in _groups(outermost, panels):
         named = {name: tab for tab in own_tabs for name in _names(tab)}
@@ -33,9 +39,19 @@ def find_tabs(tree: LexborHTMLParser) -> tuple[dict[int, str], set[int]]:
         for index, panel in enumerate(own_panels):
             tab = named.get(panel.id or "") or named.get(panel.attrs.get("aria-labelledby") or "")
             if tab := tab or (in_order[index] if in_order else None):
-                labels[panel.mem_id] = tidy(tab.text())[:_MAX_LABEL]
+                labels[panel.mem_id] = _label(tab)[:_MAX_LABEL]
         used.update(tab.mem_id for tab in own_tabs)
     return labels, used
+
+
+def _label(tab: LexborNode) -> str:
+    parts = tab.iter(include_text=True)
+    shown = (part for part in parts if part.is_text_node or (part.is_element_node and _is_shown(part)))
+    return tidy("".join(part.text() for part in shown))
+
+
+def _is_shown(node: LexborNode) -> bool:
+    return node.tag not in ("svg", "style", "script") and not looks_hidden(Element("", node.attributes, None))
 
 
 def _groups(tabs: list[LexborNode], panels: list[LexborNode]) -> list[tuple[list[LexborNode], list[LexborNode]]]:
