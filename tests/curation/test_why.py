@@ -11,11 +11,13 @@ from supportcrawl.cli.stories import tell_story
 from supportcrawl.curation.erase import erase
 from supportcrawl.curation.revoke import reinstate, revoke
 from supportcrawl.curation.sites import Signature
+from supportcrawl.curation.stories import QueryStory
 from supportcrawl.curation.targets import Extent, Target
 from supportcrawl.curation.why import explain
 from supportcrawl.errors import UsageError
 from supportcrawl.ledger.raw import hash_of
 from supportcrawl.policy.loading import PolicyFolder
+from supportcrawl.records import now
 
 QUESTION = "How long do I have to ask for a refund?"
 
@@ -142,3 +144,13 @@ async def test_the_command_loads_nothing_heavy(site, project):
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "sqlalchemy" in loaded and not loaded & {"scrapy", "lancedb", "onnxruntime", "torch", "tokenizers"}
     assert '"served": true' in done.stdout
+
+
+def test_whatever_a_trace_holds_is_shown(capsys):
+    rejected = [{"revision_id": number, "reason": "stale"} for number in range(7)]
+    detail = {"by_stage": {"found": 24, "kept": 3}, "rejected": rejected, "timings": {"embed": 1.23456}, "locale": None}
+    tell_story(QueryStory("q1", now(), "default", "Is \x1b[2Jit?", "no_source", [], detail))
+    printed = capsys.readouterr().out
+    for line in ("by stage: found 24, kept 3", "revision id 4, reason stale", "and 2 more", "timings: embed 1.235"):
+        assert line in printed
+    assert "\x1b" not in printed and "locale" not in printed
