@@ -25,15 +25,34 @@ def ask(
     access: Annotated[list[str] | None, typer.Option(metavar="LABEL", help="A label that the asker holds.")] = None,
     attr: Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help="An attribute of the asker.")] = None,
     as_of: Annotated[str | None, typer.Option(metavar="DATE", help="Use the rules in effect on this day.")] = None,
+    locale: Annotated[str | None, typer.Option(help="The translation to serve, where there is one.")] = None,
+    version: Annotated[str | None, typer.Option(help="Default: the released version.")] = None,
+    classes: Annotated[list[str] | None, typer.Option("--class", help="Search only this class.")] = None,
+    collection: Annotated[list[str] | None, typer.Option(help="Search only `current`, or only `archive`.")] = None,
+    passages: Annotated[int | None, typer.Option(min=1, help="Fewer passages than the policy gives.")] = None,
+    passage_chars: Annotated[int | None, typer.Option(help="Shorter passages than the policy gives.")] = None,
     as_json: Json = False,
 ) -> None:
     """Find the passages that answer a question, with their citations."""
     from supportcrawl import KnowledgeBase
 
     attributes, knowledge = dict(map(_attribute, attr or ())), KnowledgeBase()
+    given = {"passages": passages, "passage_chars": passage_chars}
+    limits = {key: value for key, value in given.items() if value is not None}
     lines = (line.decode("utf-8-sig", errors="replace") for line in sys.stdin.buffer)
     for asked in filter(str.strip, lines) if question == "-" else [question]:
-        answer = knowledge.search(asked, tenant=tenant, access=access or (), attributes=attributes, as_of=as_of)
+        answer = knowledge.search(
+            asked,
+            tenant=tenant,
+            access=access or (),
+            attributes=attributes,
+            as_of=as_of,
+            locale=locale,
+            version=version,
+            classes=classes or (),
+            collections=collection or (),
+            limits=limits,
+        )
         (emit if as_json else _tell)(answer)
         sys.stdout.flush()
 
@@ -73,4 +92,6 @@ def _tell(answer: "Answer") -> None:
         say(answer.explanation, fg="yellow")
     for referral in answer.review:
         say(f"    {referral.url} ({referral.reason})")
+    if answer.escalation:
+        say(" ".join(filter(None, (answer.escalation.message, answer.escalation.contact))))
     say(f"{answer.status}, query {answer.query_id}", dim=True)

@@ -27,6 +27,7 @@ Vectors = NDArray[np.float32]
 
 GRAPH_FILE = "model.onnx"
 REPORT_FILE = "export.json"
+TOKENIZER_FILE = "tokenizer.json"
 # Two runs of one model in full precision agree at least this well.
 SAME_COSINE = 0.999
 # Attention's memory grows with the square of the window, and no chunk needs more.
@@ -75,12 +76,12 @@ class Reader:
         from tokenizers import Tokenizer
 
         return cls(
-            Tokenizer.from_file(str(folder / "tokenizer.json")), **json.loads((folder / "reader.json").read_bytes())
+            Tokenizer.from_file(str(folder / TOKENIZER_FILE)), **json.loads((folder / "reader.json").read_bytes())
         )
 
     def save(self, folder: Path) -> None:
         settings = dict(vars(self))
-        settings.pop("tokenizer").save(str(folder / "tokenizer.json"), pretty=False)
+        settings.pop("tokenizer").save(str(folder / TOKENIZER_FILE), pretty=False)
         (folder / "reader.json").write_text(json.dumps(settings))
 
     def windows(self, prompt: str, text: str) -> list[list[int]]:
@@ -138,26 +139,13 @@ class OnnxEmbedder(Embedder):
     batch_size = 8
 
     def __init__(self, folder: Path) -> None:
-        import onnxruntime
-
-        self.precision: str = json.loads((folder / REPORT_FILE).read_bytes())["precision"]
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 4
-        if self.precision == "int8-fast":
-            options.add_session_config_entry("mlas.enable_gemm_fastmath_arm64_bfloat16", "1")
-            # The fused product has no bf16 kernel.
-            options.add_session_config_entry("optimization.disable_specified_optimizers", "MatMulScaleFusion")
-        self._session = onnxruntime.InferenceSession(folder / GRAPH_FILE, options, providers=["CPUExecutionProvider"])
+        self._session, self.precision = open_session(folder)
         self.reader = Reader.load(folder)
         self.dimensions = self._run(self.reader.windows("", "a")).shape[1]
 
     @property
     def workers(self) -> int:
-        # Unlike os.cpu_count, it knows of affinity and of a container's quota.
-        from joblib import cpu_count
-
-        return int(cpu_count())
+        return cores()
 
     def _run(self, windows: list[list[int]]) -> Vectors:
         return np.concatenate([self._session.run(None, {"tokens": np.array([ids], np.int64)})[0] for ids in windows])
@@ -199,6 +187,28 @@ class TorchEmbedder(Embedder):
                 pooled = self.model(dict(padded.to(self.model.device)))["sentence_embedding"]
             vectors[rows] = pooled[:, : self.dimensions].cpu().numpy()
         return vectors
+
+
+def open_session(folder: Path) -> tuple[Any, str]:
+    """An exported graph on one thread, and its precision."""
+    import onnxruntime
+
+    precision = json.loads((folder / REPORT_FILE).read_bytes())["precision"]
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
+    if precision == "int8-fast":
+        options.add_session_config_entry("mlas.enable_gemm_fastmath_arm64_bfloat16", "1")
+        # The fused product has no bf16 kernel.
+        options.add_session_config_entry("optimization.disable_specified_optimizers", "MatMulScaleFusion")
+    return onnxruntime.InferenceSession(folder / GRAPH_FILE, options, providers=["CPUExecutionProvider"]), precision
+
+
+def cores() -> int:
+    # Unlike os.cpu_count, it knows of affinity and of a container's quota.
+    from joblib import cpu_count
+
+    return int(cpu_count())
 
 
 @contextmanager

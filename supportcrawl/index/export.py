@@ -61,10 +61,8 @@ def export(name: str, folder: Path) -> None:
         near = 1 - INT8_TOLERANCE * spread
         fast = {"int8-fast": near} if window <= BF16_WINDOW else {}
         for precision, floor in {**fast, "int8": near, "fp32": SAME_COSINE}.items():
-            _write_graph(traced, precision, folder / GRAPH_FILE)
+            report = write_graph(name, traced, precision, folder)
             _attach(words, folder / GRAPH_FILE)
-            report = {"model": name, "precision": precision}
-            (folder / REPORT_FILE).write_text(json.dumps(report))
             cosine = float((OnnxEmbedder(folder).embed_passages(PROBES) * reference).sum(axis=1).min())
             if cosine >= floor:
                 (folder / REPORT_FILE).write_text(json.dumps({**report, "lowest_cosine": cosine}))
@@ -89,19 +87,23 @@ def _trace(name: str, traced: Path, folder: Path) -> tuple[Vectors, int, onnx.Te
     reference = np.concatenate([original.embed_passages([probe]) for probe in PROBES])
     pooled = _Pooled(original).eval()
     words = _detach_words(pooled, folder)
+    trace_graph(pooled, ["tokens"], original.reader.window, traced)
+    return reference, original.reader.window, words
+
+
+def trace_graph(model: torch.nn.Module, inputs: list[str], window: int, traced: Path) -> None:
     # A model with local attention leaves its mask out of the trace of a short text.
-    sample = torch.zeros((1, original.reader.window), dtype=torch.int64)
+    samples = tuple(torch.zeros((1, window), dtype=torch.int64) for _ in inputs)
     with torch.no_grad():
         torch.onnx.export(
-            pooled,
-            (sample,),
+            model,
+            samples,
             str(traced),
-            input_names=["tokens"],
-            dynamic_axes={"tokens": {1: "length"}},
+            input_names=inputs,
+            dynamic_axes={name: {1: "length"} for name in inputs},
             opset_version=20,
             dynamo=False,
         )
-    return reference, original.reader.window, words
 
 
 def _detach_words(pooled: _Pooled, folder: Path) -> onnx.TensorProto:
@@ -127,7 +129,15 @@ def _attach(words: onnx.TensorProto, target: Path) -> None:
     onnx.save(model, target)
 
 
-def _write_graph(traced: Path, precision: str, target: Path) -> None:
+def write_graph(name: str, traced: Path, precision: str, folder: Path) -> dict[str, str]:
+    """Returns the report that it wrote beside the graph."""
+    _convert(traced, precision, folder / GRAPH_FILE)
+    report = {"model": name, "precision": precision}
+    (folder / REPORT_FILE).write_text(json.dumps(report))
+    return report
+
+
+def _convert(traced: Path, precision: str, target: Path) -> None:
     from onnxruntime.quantization import quantize_dynamic
 
     # A graph holds at most 2 GB, so the weights lie beside it. onnx appends to that file.
@@ -232,14 +242,11 @@ def _scale_queries(graph: onnx.GraphProto) -> None:
             node.op_type, node.input[:] = "MatMul", [between, keys]
 
 
-def main(name: str, folder: str) -> int:
+def run(exporter: Callable[[str, Path], None], fix: str, name: str, folder: str) -> int:
     """The last line of standard output is the message of a failure; standard error belongs to the libraries."""
     try:
-        with explained(
-            f"Cannot export the model {name} to ONNX",
-            "Choose another model, or set SUPPORTCRAWL_DEVICE=cpu:0 to run this one, more slowly, with torch.",
-        ):
-            export(name, Path(folder))
+        with explained(f"Cannot export the model {name} to ONNX", fix):
+            exporter(name, Path(folder))
     except ModelError as error:
         print(error)
         return error.exit_status
@@ -247,4 +254,5 @@ def main(name: str, folder: str) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    advice = "Choose another model, or set SUPPORTCRAWL_DEVICE=cpu:0 to run this one, more slowly, with torch."
+    sys.exit(run(export, advice, *sys.argv[1:]))

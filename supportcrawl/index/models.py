@@ -10,13 +10,16 @@ import subprocess
 import sys
 import tempfile
 import zlib
+from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
+from typing import TypeVar
 
 from supportcrawl.errors import ModelError
+from supportcrawl.index.cross_encoder import CrossEncoder
 from supportcrawl.index.embedders import Embedder, OnnxEmbedder, TorchEmbedder, explained
 
-__all__ = ["DEFAULT_MODEL", "Embedder", "load_model", "model_id"]
+__all__ = ["DEFAULT_MODEL", "Embedder", "load_cross_encoder", "load_model", "model_id"]
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -28,6 +31,7 @@ _MODEL_SUFFIXES = {".safetensors", ".bin", ".json", ".txt", ".model"}
 # NVIDIA, AMD, and any GPU under WSL.
 _GPU_DRIVERS = ("/dev/nvidiactl", "/dev/kfd", "/dev/dxg")
 
+T = TypeVar("T")
 logger = logging.getLogger(__name__)
 
 
@@ -47,19 +51,27 @@ def model_id(name: str) -> str:
 def load_model(name: str) -> Embedder:
     """Load a model by its name on the hub, its folder or its id. The first load on a CPU exports it."""
     identity = model_id(name)
-    source = _source(identity)
     device = os.environ.get("SUPPORTCRAWL_DEVICE") or _best_device()
     if device != "cpu":
-        return TorchEmbedder(source, device)
-    entry = _cache_entry(identity)
+        return TorchEmbedder(_source(identity), device)
+    return _exported(identity, "export", OnnxEmbedder)
+
+
+def load_cross_encoder(name: str) -> CrossEncoder:
+    return _exported(model_id(name), "export_cross_encoder", CrossEncoder)
+
+
+def _exported(identity: str, exporter: str, runtime: Callable[[Path], T]) -> T:
+    """`exporter` is the module of this package that makes the export, if the cache has none."""
+    source, entry = _source(identity), _cache_entry(identity, exporter)
     with explained(
         f"Cannot use the model cache {entry.parent}",
         "Check its permissions and free space, or set SUPPORTCRAWL_CACHE to another folder.",
     ):
         if not _is_sound(entry):
-            _build(source, entry)
+            _build(exporter, source, entry)
     with explained(f"Cannot run the export of {source}", f"Delete {entry} to have it exported again."):
-        return OnnxEmbedder(entry)
+        return runtime(entry)
 
 
 def _source(identity: str) -> str:
@@ -113,14 +125,14 @@ def _best_device() -> str:
     return "cuda" if torch.cuda.is_available() else "cpu"
 
 
-def _cache_entry(identity: str) -> Path:
+def _cache_entry(identity: str, exporter: str) -> Path:
     from platformdirs import user_cache_path
 
     root = Path(os.environ.get("SUPPORTCRAWL_CACHE") or user_cache_path("supportcrawl")).expanduser().absolute()
     # Parity is checked with this architecture's kernels, so it says nothing about another's.
     key = hashlib.sha256(repr((identity, _EXPORT_VERSION, platform.machine())).encode()).hexdigest()[:12]
     label = re.sub(r"[^\w-]", "-", Path(identity).name, flags=re.ASCII)[:60]
-    return root / "models" / f"{label}-{key}"
+    return root / "models" / f"{label}-{key}{exporter.removeprefix('export')}"
 
 
 def _seal(folder: Path) -> bytes:
@@ -135,7 +147,7 @@ def _is_sound(entry: Path) -> bool:
         return False
 
 
-def _build(source: str, entry: Path) -> None:
+def _build(exporter: str, source: str, entry: Path) -> None:
     from filelock import FileLock
 
     entry.parent.mkdir(parents=True, exist_ok=True)
@@ -150,16 +162,16 @@ def _build(source: str, entry: Path) -> None:
         with tempfile.TemporaryDirectory(prefix=unfinished, dir=entry.parent) as scratch:
             staged = Path(scratch) / "export"
             staged.mkdir()
-            _export(source, staged)
+            _export(exporter, source, staged)
             (staged / _SEAL_FILE).write_bytes(_seal(staged))
             staged.rename(entry)
 
 
-def _export(source: str, folder: Path) -> None:
+def _export(exporter: str, source: str, folder: Path) -> None:
     # The child gets our import path, which may hold a zipped egg, and does not run our __main__.
     settings = {"PYTHONPATH": os.pathsep.join(sys.path), "PYTHONIOENCODING": "utf-8", "TMPDIR": str(folder.parent)}
     child = subprocess.run(
-        [sys.executable, "-P", "-m", "supportcrawl.index.export", source, folder],
+        [sys.executable, "-P", "-m", f"supportcrawl.index.{exporter}", source, folder],
         env={**os.environ, **settings},
         stdin=subprocess.DEVNULL,
         capture_output=True,

@@ -1,16 +1,19 @@
 """The LanceDB table of chunks: vectors, full text and citation columns."""
 
+import math
 import os
 import shutil
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import timedelta
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from supportcrawl.errors import StorageError
+from supportcrawl.index.filters import Filter, of_revisions
 from supportcrawl.records import digest
 
 if TYPE_CHECKING:
@@ -18,39 +21,23 @@ if TYPE_CHECKING:
 
 # Below this, comparing a question with every row is as quick as a vector index, and exact.
 VECTOR_INDEX_FROM_ROWS = 20_000
+PROBES = 20  # partitions of the vector index that a search reads when every row passes its filter
 # A search reads one version of the table for milliseconds, so older versions need not stay long.
 OLD_VERSIONS_KEPT = timedelta(minutes=2)
 _CITATION_COLUMNS = ("site", "url", "source_url", "title", "anchor", "revision", "locale", "version", "parser", "model")
+_HIT_COLUMNS = ("revision_id", "ordinal", "chunk_id", "terms", "code_share")
 _TERMS_COLUMNS = ("owner", "content_class", "tenant", "access", "attributes")
-
-
-@dataclass(frozen=True, slots=True)
-class Filter:
-    """The rows that an asker could be served. It is applied before ranking."""
-
-    tenant: str
-    access: Collection[str]
-    attributes: Collection[str]  # each set of attributes that the asker meets, as `attributes_text` writes it
-    day: date
-    without_revisions: Collection[int] = ()
-
-    def sql(self) -> str:
-        conditions = [
-            f"tenant = {_quoted([self.tenant])}",
-            f"access IN ({_quoted(self.access)})",
-            f"attributes IN ({_quoted(self.attributes)})",
-            f"effective_from <= DATE '{self.day.isoformat()}' AND effective_to >= DATE '{self.day.isoformat()}'",
-        ]
-        if self.without_revisions:
-            conditions.append(f"NOT {_of_revisions(self.without_revisions)}")
-        return " AND ".join(conditions)
 
 
 @dataclass(frozen=True, slots=True)
 class Hit:
     revision_id: int
     ordinal: int
-    score: float  # cosine, or BM25
+    chunk_id: str
+    terms: str  # those of its title and headings, a line break, and those of its text
+    code_share: float
+    cosine: float
+    word_score: float = 0  # BM25, if full text found it
 
 
 class ChunkTable:
@@ -59,12 +46,21 @@ class ChunkTable:
         from lancedb.index import FTS
 
         self.folder = folder
+        self._counted = lru_cache(1024)(self._count)
         with self._explained():
             # Without this interval a handle never sees what other processes write.
             database = lancedb.connect(folder, read_consistency_interval=timedelta(0))
             if create_with_dimensions:
                 self._table = database.create_table(name, schema=_schema(create_with_dimensions))
-                self._table.create_index("text", config=FTS(base_tokenizer="icu/split", max_token_length=80))
+                as_given = FTS(
+                    base_tokenizer="whitespace",
+                    max_token_length=None,
+                    lower_case=False,
+                    stem=False,
+                    remove_stop_words=False,
+                    ascii_folding=False,
+                )
+                self._table.create_index("terms", config=as_given)
             else:
                 self._table = database.open_table(name)
 
@@ -80,19 +76,28 @@ class ChunkTable:
             others = pa.Table.from_pylist(rows, schema.remove(0))
             self._table.add(others.add_column(0, schema.field(0), vectors))
 
-    def nearest(self, vector: Any, where: Filter, limit: int) -> list[Hit]:
+    def count(self, where: Filter) -> int:
         with self._explained():
-            query = self._table.search(vector).distance_type("dot").refine_factor(5)
-            found = _hits(query, "_distance", where, limit)
-            if len(found) < limit:  # a narrow filter can leave the probed partitions short of rows
-                found = _hits(query.bypass_vector_index(), "_distance", where, limit)
-        return [Hit(hit.revision_id, hit.ordinal, 1 - hit.score) for hit in found]
+            return self._counted(self._table.version, where.sql())
 
-    def matching(self, words: str, where: Filter, limit: int) -> list[Hit]:
+    def nearest(self, vector: Any, where: Filter, limit: int, passing: int) -> list[Hit]:
+        """`passing` is the filter's `count`. The fewer rows pass, the more of the index must be read to find them."""
+        with self._explained():
+            query = self._table.search(vector).distance_type("dot")
+            if passing < VECTOR_INDEX_FROM_ROWS:
+                query = query.bypass_vector_index()
+            else:
+                query = query.refine_factor(2).nprobes(math.ceil(PROBES * self._table.count_rows() / passing))
+            found = _found(query, where, limit, "_distance")
+        return _hits(found, 1 - found["_distance"].to_numpy())
+
+    def matching(self, terms: Sequence[str], vector: Any, where: Filter, limit: int) -> list[Hit]:
         from lancedb.query import MatchQuery
 
         with self._explained():
-            return _hits(self._table.search(MatchQuery(words, "text")), "_score", where, limit)
+            found = _found(self._table.search(MatchQuery(" ".join(terms), "terms")), where, limit, "_score", "vector")
+        vectors = found["vector"].combine_chunks().flatten().to_numpy().reshape(-1, len(vector))
+        return _hits(found, vectors @ vector, found["_score"].to_numpy())
 
     def rows_by_revision(self) -> Counter[int]:
         with self._explained():
@@ -107,13 +112,13 @@ class ChunkTable:
             for batch in self._table.search().limit(None).to_batches():
                 sample = sample or batch.slice(0, 1).to_pylist()
             for row in sample or ():
-                self._table.search(MatchQuery(row["text"], "text")).limit(1).to_arrow()
+                self._table.search(MatchQuery(row.get("terms", ""), "terms")).limit(1).to_arrow()
                 self._table.search(row["vector"]).distance_type("dot").limit(1).to_arrow()
 
     def delete(self, revision_ids: Collection[int]) -> None:
         if revision_ids:
             with self._explained():
-                self._table.delete(_of_revisions(revision_ids))
+                self._table.delete(of_revisions(revision_ids))
 
     def optimize(self) -> None:
         """Compact, bring the indexes up to date, and add the vector index once it pays."""
@@ -125,6 +130,9 @@ class ChunkTable:
             if not has_one and self._table.count_rows() >= VECTOR_INDEX_FROM_ROWS:
                 self._table.create_index("vector", config=IvfSq(distance_type="dot"))
 
+    def _count(self, version: int, sql: str) -> int:
+        return int(self._table.count_rows(sql))
+
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
@@ -135,10 +143,6 @@ class ChunkTable:
                 f"The index at {self.folder} cannot be used: {cause}. "
                 "The next crawl, or `supportcrawl doctor --repair`, rebuilds it from the ledger."
             ) from error
-
-
-def attributes_text(attributes: Mapping[str, str]) -> str:
-    return "\n".join(f"{key}\t{value}" for key, value in sorted(attributes.items()))
 
 
 def files_stamp(folder: Path) -> str:
@@ -161,18 +165,12 @@ def drop_other_tables(folder: Path, kept: str) -> None:
             shutil.rmtree(path)
 
 
-def _hits(query: Any, score: str, where: Filter, limit: int) -> list[Hit]:
-    columns = ["revision_id", "ordinal", score]
-    found = query.where(where.sql()).select(columns).limit(limit).to_arrow()
-    return list(map(Hit, *(found[name].to_pylist() for name in columns)))
+def _found(query: Any, where: Filter, limit: int, *further: str) -> "pa.Table":
+    return query.where(where.sql()).select([*_HIT_COLUMNS, *further]).limit(limit).to_arrow()
 
 
-def _quoted(values: Collection[str]) -> str:
-    return ", ".join("'" + value.replace("'", "''") + "'" for value in values)
-
-
-def _of_revisions(revision_ids: Collection[int]) -> str:
-    return f"revision_id IN ({', '.join(map(str, revision_ids))})"
+def _hits(found: "pa.Table", *scores: Any) -> list[Hit]:
+    return list(map(Hit, *(found[name].to_pylist() for name in _HIT_COLUMNS), *(each.tolist() for each in scores)))
 
 
 def _schema(dimensions: int) -> "pa.Schema":
@@ -184,8 +182,9 @@ def _schema(dimensions: int) -> "pa.Schema":
             ("revision_id", pa.int64()),
             ("ordinal", pa.int32()),
             ("offset", pa.int32()),
+            ("code_share", pa.float32()),
             ("section", pa.list_(pa.string())),
-            *((name, pa.string()) for name in ("chunk_id", "text", *_CITATION_COLUMNS, *_TERMS_COLUMNS)),
+            *((name, pa.string()) for name in ("chunk_id", "text", "terms", *_CITATION_COLUMNS, *_TERMS_COLUMNS)),
             *((name, pa.date32()) for name in ("effective_from", "effective_to")),
             *((name, pa.timestamp("us", "UTC")) for name in ("modified_at", "verified_at", "indexed_at")),
         ]

@@ -1,13 +1,19 @@
 """Revisions as rows of the index."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from datetime import date
 
-from supportcrawl.index.table import attributes_text
-from supportcrawl.index.text import indexed_text
+import numpy as np
+
+from supportcrawl.index.filters import attributes_text
+from supportcrawl.index.terms import terms_of
+from supportcrawl.index.text import code_share, indexed_text
 from supportcrawl.ledger.rows import Revision, StoredChunk, to_row
 from supportcrawl.records import now
+
+# A chunk is searched as a part of its page: "Limits" under one product is not "Limits" under another.
+PAGE_SHARE = 0.2
 
 
 def texts_of(revision: Revision, chunks: Iterable[StoredChunk]) -> dict[str, str]:
@@ -17,7 +23,7 @@ def texts_of(revision: Revision, chunks: Iterable[StoredChunk]) -> dict[str, str
 def rows_of(
     revision_id: int | None,
     revision: Revision,
-    chunks: Iterable[StoredChunk],
+    chunks: Sequence[StoredChunk],
     vectors: Mapping[str, Future[bytes]],
     model: str,
 ) -> Iterator[dict[str, object]]:
@@ -33,6 +39,15 @@ def rows_of(
         verified_at=revision.fetched_at,
         indexed_at=now(),
     )
-    for chunk in chunks:
+    own = [np.frombuffer(vectors[chunk.text_hash].result(), np.float32) for chunk in chunks]
+    page = np.sum(own, axis=0)
+    page = page * PAGE_SHARE / (np.linalg.norm(page) or 1)
+    for chunk, vector in zip(chunks, own, strict=True):
         text = indexed_text(revision.title, chunk.section, chunk.text)
-        yield shared | to_row(chunk, text=text, vector=vectors[chunk.text_hash].result())
+        yield shared | to_row(
+            chunk,
+            text=text,
+            terms="\n".join(" ".join(terms_of(line)) for line in text.split("\n", 1)),
+            code_share=code_share(chunk.text),
+            vector=(vector * (1 - PAGE_SHARE) + page).astype(np.float32).tobytes(),
+        )

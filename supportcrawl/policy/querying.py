@@ -1,7 +1,79 @@
-"""The `query` section of a policy."""
+"""The `query` section of a policy: the contract of a search, and what to say when it finds nothing."""
 
-from supportcrawl.policy.values import Section
+from collections.abc import Iterable, Mapping
+from enum import StrEnum
+from typing import Annotated, Any, Self
+
+from pydantic import Field, ValidationError
+
+from supportcrawl.errors import UsageError
+from supportcrawl.policy.values import Lower, Many, Name, Section
+from supportcrawl.records import MAX_PASSAGE_CHARS
+
+LIMITS = ("candidates", "reranked", "passages", "passage_chars")
+
+
+class Collection(StrEnum):
+    CURRENT = "current"
+    ARCHIVE = "archive"  # the class `historical`, and rules whose last day has passed
+
+
+class Escalation(Section):
+    message: str = Field(min_length=1)
+    contact: Name | None = None
+
+
+class AccountEscalation(Escalation):
+    phrases: Many[Name] = ()  # beside the built-in English ones
 
 
 class Query(Section):
-    pass
+    candidates: int = Field(default=24, ge=1, le=200)
+    reranked: int = Field(default=8, ge=1, le=200)
+    passages: int = Field(default=5, ge=1, le=50)
+    passage_chars: int = Field(default=MAX_PASSAGE_CHARS, ge=100, le=10_000)
+    collections: Many[Annotated[Collection, Lower]] = Field(default=tuple(Collection), min_length=1)
+    min_relevance: float = Field(default=0.5, ge=0, le=1)
+    cross_encoder: Name | None = None
+    version: Name | None = None  # the released one, where the highest number is not
+    escalation: Escalation | None = None
+    own_account: AccountEscalation | None = None
+
+    @classmethod
+    def shared_by(cls, sites: Iterable["Query"]) -> Self:
+        """The contract of a search over several sites: the strictest value that any of them states.
+
+        Of values that have no order, the first stated holds. `collections` and `version` stay each site's own.
+        """
+        stated: dict[str, list[Any]] = {}
+        for site in sites:
+            for key in site.model_fields_set - {"collections", "version"}:
+                if (value := getattr(site, key)) is not None:
+                    stated.setdefault(key, []).append(value)
+        return cls.model_construct(
+            **{
+                key: min(values) if key in LIMITS else max(values) if key == "min_relevance" else values[0]
+                for key, values in stated.items()
+            }
+        )
+
+    def replaced(self, settings: Mapping[str, object]) -> Self:
+        """As if the policy file gave these keys."""
+        try:
+            given = self.model_validate(settings)
+        except ValidationError as error:
+            [first, *_] = error.errors()
+            raise UsageError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+        return self.model_copy(update={key: getattr(given, key) for key in given.model_fields_set})
+
+    def lowered(self, limits: Mapping[str, int]) -> Self:
+        """What a caller gets who asks for these limits: never more than the policy gives."""
+        if not limits:
+            return self
+        if unknown := limits.keys() - set(LIMITS):
+            raise UsageError(f"A caller can lower {', '.join(LIMITS)}, but not {min(unknown)}.")
+        capped = {
+            key: min(value, getattr(self, key)) if isinstance(value, int) else value for key, value in limits.items()
+        }
+        asked = self.replaced(capped)
+        return self.model_copy(update={key: min(getattr(asked, key), getattr(self, key)) for key in limits})

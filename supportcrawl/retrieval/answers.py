@@ -30,6 +30,7 @@ class Passage:
     modified_at: datetime | None
     verified_at: datetime
     late: bool  # past its window, and served only because its class has a grace period
+    neighbours: tuple[str, ...] = ()  # the ids of the chunks beside it that `text` also holds
 
     @classmethod
     def of(cls, live: LiveRevision, chunk: StoredChunk, *, late: bool) -> "Passage":
@@ -71,13 +72,22 @@ class Referral:
 
 
 @dataclass(frozen=True, slots=True)
+class Handover:
+    """What the policy has a bot say in place of an answer."""
+
+    message: str
+    contact: str | None
+
+
+@dataclass(frozen=True, slots=True)
 class Answer:
     status: Status
     query_id: str
     passages: tuple[Passage, ...] = ()
     review: tuple[Referral, ...] = ()
     context: str = ""
-    explanation: str = ""  # why there are no passages
+    explanation: str = ""  # why there are no passages, and why rules of another day were searched
+    escalation: Handover | None = None
 
 
 def context_of(passages: tuple[Passage, ...]) -> str:

@@ -1,64 +1,152 @@
-"""Both legs of a search, fused by score and verified in the ledger."""
+"""Both legs of a search under the asker's filter, verified in the ledger."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from statistics import fmean, pstdev
-from typing import Any
+from collections import Counter
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
 
-from supportcrawl.index.table import ChunkTable, Filter, Hit, attributes_text
-from supportcrawl.ledger import pages
-from supportcrawl.ledger.database import Ledger
+from sqlalchemy import Connection, bindparam, or_, select
+
+from supportcrawl.index.filters import Filter, attributes_text
+from supportcrawl.index.table import ChunkTable, Hit
+from supportcrawl.ledger import catalogue, pages, schema
+from supportcrawl.ledger.database import Ledger, batches
 from supportcrawl.ledger.pages import LiveRevision
+from supportcrawl.ledger.rows import State
 from supportcrawl.ledger.schema import revisions
+from supportcrawl.ledger.traces import Fate
+from supportcrawl.policy import querying
 from supportcrawl.policy.site import Policy
 from supportcrawl.records import now
+from supportcrawl.retrieval import editions
+from supportcrawl.retrieval.ranking import Match, Question, fuse
 from supportcrawl.retrieval.standing import Asker, Standing, standing_of
+from supportcrawl.retrieval.stopwatch import Stopwatch
 
-CANDIDATES = 24
-VECTOR_WEIGHT = 0.6
 _MAX_ROUNDS = 6
+_WIDENING = 3
+# A revision retired this lately may have a successor that the index did not yet show. It allows for clocks that differ.
+_JUST_RETIRED = timedelta(seconds=2)
+_FAMILIES = schema.pages.c.family.in_(
+    select(revisions.c.family).where(revisions.c.id.in_(bindparam("ids", expanding=True))).correlate(None)
+)
 
 
-@dataclass(frozen=True, slots=True)
-class Match:
-    live: LiveRevision
-    ordinal: int
-    standing: Standing
-    score: float
+@dataclass(slots=True)
+class Found:
+    matches: list[Match] = field(default_factory=list)  # best first
+    passed_over: list[tuple[Match, Fate]] = field(default_factory=list)  # the best match of each other edition
+    lives: dict[int, LiveRevision] = field(default_factory=dict)  # only those that are open to the asker
+    standings: dict[int, Standing] = field(default_factory=dict)
+    dropped: dict[int, str] = field(default_factory=dict)
+    counts: Counter[str] = field(default_factory=Counter)
 
 
-def find(
-    ledger: Ledger, table: ChunkTable, policies: Mapping[str, Policy], asker: Asker, question: str, vector: Any
-) -> list[Match]:
-    """Best first. Rows that the ledger turns down are excluded and the search repeated, so they crowd nothing out."""
-    rules = (rule for policy in policies.values() if policy.file.tenant == asker.tenant for rule in policy.file.allow)
-    met = {attributes_text(rule.attributes) for rule in rules if asker.meets(rule.attributes)}
-    where = Filter(asker.tenant, asker.access, met | {""}, asker.day)
-    for _ in range(_MAX_ROUNDS):
-        scores = _fuse(table.nearest(vector, where, CANDIDATES), table.matching(question, where, CANDIDATES))
-        proposed = {revision_id for revision_id, _ in scores}
-        with ledger.reading() as db:
-            lives = {live.id: live for live in pages.live(db, revisions.c.id.in_(proposed))}
-        at, verified = now(), {}
-        for live in lives.values():
-            standing = standing_of(live, policies.get(live.revision.site), at)
-            if standing and standing.is_open_to(asker):
-                verified[live.id] = standing
-        if verified.keys() == proposed:
-            break
-        where = replace(where, without_revisions={*where.without_revisions, *(proposed - verified.keys())})
-    matches = (
-        Match(lives[key], ordinal, verified[key], score) for (key, ordinal), score in scores.items() if key in verified
-    )
-    return sorted(matches, key=lambda match: -match.score)
+class Finder:
+    def __init__(self, ledger: Ledger, policies: Mapping[str, Policy], asker: Asker, watch: Stopwatch) -> None:
+        self._ledger, self._policies, self._asker, self._watch = ledger, policies, asker, watch
+
+    def find(self, table: ChunkTable, question: Question, wanted: int) -> Found:
+        """Rows that the ledger turns down are excluded and the search repeated, so they crowd nothing out."""
+        found, where, limit = Found(), self._filter(), 2 * wanted
+        with self._watch("filter"):
+            rows = found.counts["searched"] = table.count(where) if where.sites else 0
+        passed_over: dict[int, tuple[Match, Fate]] = {}
+        for _ in range(_MAX_ROUNDS if rows else 0):
+            started = now()
+            with self._watch("vector"):
+                nearest = table.nearest(question.vector, where, limit, rows)
+            with self._watch("words"):
+                matching = table.matching(sorted(question.terms), question.vector, where, limit)
+            with self._watch("verify"), self._ledger.reading() as db:
+                matches = fuse(question, nearest, matching)
+                best = {match.revision_id: match for match in reversed(matches)}
+                just_retired = self._verify(db, best.keys(), started, found)
+                chosen = self._editions(db, best, found)
+                kept = (best.keys() & found.lives.keys()) - chosen.passed_over.keys()
+                legs = [[hit for hit in leg if hit.revision_id in kept][: 2 * wanted] for leg in (nearest, matching)]
+                if kept != best.keys() or limit > 2 * wanted:
+                    matches = fuse(question, *legs)
+                found.matches = _translated(db, matches, chosen.translations)
+            passed_over |= {key: (best[key], fate) for key, fate in chosen.passed_over.items() if key in best}
+            if not just_retired and not any(map(_is_short, (nearest, matching), legs, (limit,) * 2, (wanted,) * 2)):
+                break
+            # A pending revision stays in: it may be live by the next round, and the one before it gone.
+            gone = {key for key, why in found.dropped.items() if why != State.PENDING} | chosen.passed_over.keys()
+            where = replace(where, without_revisions={*where.without_revisions, *gone})
+            limit *= 1 if just_retired else _WIDENING
+        if rows:
+            found.counts.update(vector=len(legs[0]), words=len(legs[1]), verified=len(found.matches))
+        found.passed_over = [pair for key, pair in passed_over.items() if key in found.lives]
+        return found
+
+    def is_unchanged(self, found: Found, revision_ids: Collection[int], entry: catalogue.IndexEntry) -> bool:
+        """The last word on what is served: these revisions are still live, and held just as they were."""
+        state = select(schema.pages.c.revision_id, schema.pages.c.hold)
+        with self._watch("verify"), self._ledger.reading() as db:
+            holds = db.execute(state.where(schema.pages.c.revision_id.in_(revision_ids))).all()
+            if catalogue.current(db) != entry:
+                return False
+        return set(map(tuple, holds)) == {(key, found.lives[key].hold) for key in revision_ids}
+
+    def _filter(self) -> Filter:
+        asker = self._asker
+        rules = (rule for policy in self._policies.values() for rule in policy.file.allow)
+        return Filter(
+            asker.tenant,
+            asker.access,
+            {"", *(attributes_text(rule.attributes) for rule in rules if asker.meets(rule.attributes))},
+            asker.day,
+            [site for site, each in self._policies.items() if asker.collections & set(each.file.query.collections)],
+            historical=querying.Collection.ARCHIVE in asker.collections,
+            classes=asker.classes,
+            versions=editions.spellings(asker.version) if asker.version else (),
+        )
+
+    def _verify(self, db: Connection, proposed: Collection[int], started: datetime, found: Found) -> bool:
+        """Notes which of these and of their other editions are open. Returns whether one was only just retired."""
+        at = now()
+        lives = {live.id: live for batch in batches(proposed) for live in pages.live(db, _FAMILIES.params(ids=batch))}
+        for key, live in lives.items():
+            standing = standing_of(live, self._policies.get(live.revision.site), at)
+            if standing and standing.is_open_to(self._asker):
+                found.lives[key], found.standings[key] = live, standing
+                found.dropped.pop(key, None)
+            elif key in proposed:
+                found.dropped[key] = "policy"
+        just_retired = False
+        states = select(revisions.c.id, revisions.c.state, revisions.c.retired_at)
+        for batch in batches(key for key in proposed if key not in lives):
+            found.dropped |= dict.fromkeys(batch, "unknown")
+            for key, state, retired_at in db.execute(states.where(revisions.c.id.in_(batch))):
+                found.dropped[key] = State.RETIRED if retired_at else state
+                just_retired |= bool(retired_at and retired_at > started - _JUST_RETIRED)
+        found.lives = {key: live for key, live in found.lives.items() if key in lives and key not in found.dropped}
+        return just_retired
+
+    def _editions(self, db: Connection, best: Mapping[int, Match], found: Found) -> editions.Editions:
+        def has_release(live: LiveRevision) -> bool:
+            """Whether its rule covers other pages than unreleased ones."""
+            rule = self._policies[live.revision.site].scope.judge(live.revision.url).decided_by or ""
+            released = or_(revisions.c.version.is_(None), revisions.c.version != editions.UNRELEASED)
+            beside = revisions.c.site == live.revision.site, revisions.c.url.startswith(rule, autoescape=True)
+            query = select(revisions.c.id).where(*beside, revisions.c.state == State.LIVE, released)
+            return db.scalar(query.limit(1)) is not None
+
+        scores = {key: match.score for key, match in best.items()}
+        return editions.choose(list(found.lives.values()), scores, self._asker, self._policies, has_release)
 
 
-def _fuse(nearest: list[Hit], matching: list[Hit]) -> dict[tuple[int, int], float]:
-    """The weighted sum of standardised scores. A chunk that one leg missed gets that leg's lowest."""
-    fused = dict.fromkeys(((hit.revision_id, hit.ordinal) for hit in (*nearest, *matching)), 0.0)
-    for hits, weight in ((nearest, VECTOR_WEIGHT), (matching, 1 - VECTOR_WEIGHT)):
-        if scores := {(hit.revision_id, hit.ordinal): hit.score for hit in hits}:
-            mean, spread, lowest = fmean(scores.values()), pstdev(scores.values()) or 1, min(scores.values())
-            for key in fused:
-                fused[key] += weight * (scores.get(key, lowest) - mean) / spread
-    return fused
+def _is_short(proposed: list[Hit], kept: list[Hit], limit: int, wanted: int) -> bool:
+    return len(proposed) == limit and len(kept) < wanted
+
+
+def _translated(db: Connection, matches: list[Match], translations: Mapping[int, int]) -> list[Match]:
+    chunks = pages.chunks_of(db, {*translations, *translations.values()})
+    moved: dict[tuple[int, int], Match] = {}
+    for match in matches:
+        if target := translations.get(match.revision_id):
+            chunk = editions.counterpart(match.ordinal, chunks[match.revision_id], chunks[target])
+            match = replace(match, revision_id=target, ordinal=chunk.ordinal, chunk_id=chunk.chunk_id)
+        moved.setdefault((match.revision_id, match.ordinal), match)
+    return list(moved.values())

@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, datetime
 
+from supportcrawl.index.filters import HISTORICAL
 from supportcrawl.ledger.pages import LiveRevision
+from supportcrawl.policy.querying import Collection
 from supportcrawl.policy.site import Freshness, Policy
 
 
@@ -14,6 +16,10 @@ class Asker:
     access: frozenset[str]
     attributes: frozenset[tuple[str, str]]
     day: date
+    collections: frozenset[Collection] = frozenset({Collection.CURRENT})
+    classes: frozenset[str] = frozenset()  # none stands for all
+    locale: str | None = None
+    version: str | None = None
 
     def meets(self, attributes: Mapping[str, str]) -> bool:
         return attributes.items() <= self.attributes
@@ -30,6 +36,9 @@ class Standing:
     last_day: date
     withheld_for: str | None  # stale, or the hold on the page: it can be referred to, but not quoted
     late: bool
+    content_class: str
+    collection: Collection
+    window_used: float  # of `fresh_for`, from 0 when just verified to 1
 
     def is_open_to(self, asker: Asker) -> bool:
         return (
@@ -37,6 +46,8 @@ class Standing:
             and self.access <= asker.access
             and self.attributes <= asker.attributes
             and self.first_day <= asker.day <= self.last_day
+            and self.collection in asker.collections
+            and (not asker.classes or self.content_class in asker.classes)
         )
 
 
@@ -46,14 +57,23 @@ def standing_of(live: LiveRevision, policy: Policy | None, at: datetime) -> Stan
     rule = policy and policy.scope.judge(revision.url).rule
     if not policy or not rule or policy.file.tenant != revision.tenant or not revision.access:
         return None
+    first_day = max(filter(None, (revision.effective_from, rule.effective_from, date.min)))
+    last_day = min(filter(None, (revision.effective_to, rule.effective_to, date.max)))
+    is_archived = HISTORICAL in (revision.content_class, rule.content_class) or last_day < at.date()
+    collection = Collection.ARCHIVE if is_archived else Collection.CURRENT
+    if last_day < first_day or collection not in policy.file.query.collections:
+        return None
     freshness = policy.freshness(rule, live.verified_at, live.modified_at, at)
-    standing = Standing(
+    window = policy.windows(rule).fresh_for
+    return Standing(
         tenant=revision.tenant,
         access=frozenset((revision.access, rule.access)),
         attributes=frozenset((*revision.attributes.items(), *rule.attributes.items())),
-        first_day=max(filter(None, (revision.effective_from, rule.effective_from, date.min))),
-        last_day=min(filter(None, (revision.effective_to, rule.effective_to, date.max))),
+        first_day=first_day,
+        last_day=last_day,
         withheld_for=live.hold or (freshness.value if freshness in (Freshness.STALE, Freshness.TOO_OLD) else None),
         late=freshness is Freshness.LATE,
+        content_class=rule.content_class,
+        collection=collection,
+        window_used=min(1, max(0, (at - live.verified_at) / window)) if window else 0,
     )
-    return standing if standing.first_day <= standing.last_day else None

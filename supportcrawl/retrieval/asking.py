@@ -1,0 +1,98 @@
+"""What a caller gives with a question, checked and made into an asker."""
+
+from collections.abc import Iterable, Mapping
+from datetime import date, datetime
+from typing import TypedDict
+
+from supportcrawl.errors import UsageError
+from supportcrawl.policy.querying import Collection
+from supportcrawl.policy.site import Policy
+from supportcrawl.policy.values import read_day
+from supportcrawl.records import PUBLIC, now
+from supportcrawl.retrieval.dates import day_in
+from supportcrawl.retrieval.standing import Asker
+
+MAX_QUESTION_CHARS = 4000
+MAX_LABELS = 1000
+MAX_LABEL_CHARS = 500
+
+
+class Asking(TypedDict, total=False):
+    """The keywords of a search."""
+
+    tenant: str | None
+    access: str | Iterable[str]  # labels, beside public
+    attributes: Mapping[str, str] | None
+    as_of: date | str | None
+    locale: str | None
+    version: str | None
+    classes: str | Iterable[str]  # search only these
+    collections: str | Iterable[str]  # search only these, and the archive only if a date calls for it
+    limits: Mapping[str, int] | None  # lower values of `candidates`, `reranked`, `passages` and `passage_chars`
+
+
+def question_of(text: str) -> str:
+    question = " ".join(text.encode(errors="replace").decode().replace("\0", " ").split())
+    if not 0 < len(question) <= MAX_QUESTION_CHARS:
+        raise UsageError(f"A question must have between 1 and {MAX_QUESTION_CHARS:,} characters.")
+    return question
+
+
+def asker_of(question: str, asking: Asking, tenant: str, policies: Mapping[str, Policy]) -> tuple[Asker, str]:
+    """The asker, and in words why another day than today is searched."""
+    if unknown := asking.keys() - Asking.__annotations__.keys():
+        raise TypeError(f"A search takes no keyword {min(unknown)!r}.")
+    offered = {collection for policy in policies.values() for collection in policy.file.query.collections}
+    offered &= _collections(asking.get("collections", ()))
+    today = now().date()
+    day, why = today, ""
+    if as_of := day_of(asking.get("as_of")):
+        day, why = as_of, "that is the date asked for"
+    elif (named := day_in(question, today)) and (named[0] > today or Collection.ARCHIVE in offered):
+        day, why = named[0], f'the question says "{named[1]}"'
+    collections = offered if day < today else offered - {Collection.ARCHIVE}
+    archive = "with" if Collection.ARCHIVE in collections else "without"
+    given = asking.get("attributes") or {}
+    asker = Asker(
+        tenant=tenant,
+        access=_labels(asking.get("access", ())) | {PUBLIC},
+        attributes=frozenset((label(key), label(given[key])) for key in _bounded(given)),
+        day=day,
+        collections=frozenset(collections),
+        classes=_labels(asking.get("classes", ())),
+        locale=label(asking.get("locale") or "").replace("_", "-").partition(".")[0] or None,
+        version=label(asking.get("version") or "") or None,
+    )
+    return asker, f"Searched the rules in effect on {day}, {archive} the archive, because {why}." * (day != today)
+
+
+def label(text: object) -> str:
+    if len(str(text)) > MAX_LABEL_CHARS:
+        raise UsageError(f"A label, attribute, locale or version can have at most {MAX_LABEL_CHARS} characters.")
+    return str(text).encode(errors="replace").decode().strip().lower()
+
+
+def day_of(as_of: date | str | None) -> date | None:
+    if isinstance(as_of, str):
+        try:
+            return read_day(as_of)
+        except ValueError as error:
+            raise UsageError(str(error)) from None
+    return as_of.date() if isinstance(as_of, datetime) else as_of
+
+
+def _labels(given: str | Iterable[str] | None) -> frozenset[str]:
+    return frozenset(map(label, _bounded([given] if isinstance(given, str) else given or ())))
+
+
+def _bounded(given: Iterable[str]) -> list[str]:
+    if len(values := list(given)) > MAX_LABELS:
+        raise UsageError(f"An asker can have at most {MAX_LABELS:,} labels, and as many attributes.")
+    return values
+
+
+def _collections(given: str | Iterable[str]) -> set[Collection]:
+    try:
+        return set(map(Collection, _labels(given) or Collection))
+    except ValueError:
+        raise UsageError(f"The collections are {' and '.join(Collection)}.") from None

@@ -1,0 +1,88 @@
+"""Hits to scores. The unit is the similarity of a typical answer, so the weights hold for any model."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from supportcrawl.index.embedders import Vectors
+from supportcrawl.index.table import Hit
+from supportcrawl.index.terms import names_in, terms_of
+from supportcrawl.retrieval.similarity import Meaning
+
+WORDS = 0.45  # for the best BM25 score, when some chunk has `USUAL_COVERAGE` of the question's terms
+USUAL_COVERAGE = 0.6
+RARE_WORDS = 0.13
+HEADING = 0.13
+EXACT_NAMES = 0.2
+CODE = 0.13  # taken from a chunk that is all code: it shares a question's names, and explains none
+SAME_PAGE = 0.1  # taken for each better chunk of the page
+UNREAD_MEANING = 0.1  # the weight of similarity in a script that the model cannot read
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    text: str
+    terms: frozenset[str]
+    names: Sequence[tuple[str, ...]]
+    vector: Vectors
+    meaning: Meaning
+    is_read: bool  # by the model
+
+    @classmethod
+    def of(cls, text: str, meaning: Meaning) -> "Question":
+        return cls(text, frozenset(terms_of(text)), names_in(text), meaning.of(text), meaning, meaning.reads(text))
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    revision_id: int
+    ordinal: int
+    chunk_id: str
+    score: float
+    similarity: float
+    terms: frozenset[str]  # those of the question that it has
+    coverage: float  # their share, with rarer terms counting more
+
+
+def fuse(question: Question, nearest: Sequence[Hit], matching: Sequence[Hit]) -> list[Match]:
+    """Best first. Words count for more where the question is put in the pages' own words."""
+    hits = list({(hit.revision_id, hit.ordinal): hit for hit in (*nearest, *matching)}.values())
+    held = [question.terms.intersection(hit.terms.split()) for hit in hits]
+    holders = Counter(term for terms in held for term in terms)
+    rarity = {term: math.log(1 + (len(hits) + 0.5) / (holders[term] + 0.5)) for term in question.terms}
+    whole = math.fsum(rarity.values()) or 1
+    scores = [hit.word_score for hit in matching] or [1]
+    lowest, highest = min(scores), max(scores) or 1
+    best_coverage = max(map(len, held), default=0) / max(1, len(question.terms))
+    words = WORDS * (best_coverage / USUAL_COVERAGE) ** 1.5 if question.is_read else 1
+    matches = []
+    for hit, terms in zip(hits, held, strict=True):
+        similarity = question.meaning.similarity(hit.cosine)
+        coverage = math.fsum(rarity[term] for term in terms) / whole
+        heading = terms.intersection(hit.terms.partition("\n")[0].split())
+        score = (
+            similarity * (1 if question.is_read else UNREAD_MEANING)
+            # Full text lists only its best. A chunk beyond them that has some term is taken to be just behind.
+            + words * max(hit.word_score, lowest if terms else 0) / highest
+            + RARE_WORDS * coverage
+            + HEADING * math.fsum(rarity[term] for term in heading) / whole
+            + EXACT_NAMES * sum(name[0] in terms for name in question.names) / max(1, len(question.names))
+            - CODE * hit.code_share
+        )
+        matches.append(Match(hit.revision_id, hit.ordinal, hit.chunk_id, score, similarity, terms, coverage))
+    return best_first(matches)
+
+
+def spread_over_pages(matches: Iterable[Match]) -> list[Match]:
+    """So that a long page cannot take every place. `matches` come best first."""
+    better: Counter[int] = Counter()
+    spread = []
+    for match in matches:
+        spread.append(replace(match, score=match.score - SAME_PAGE * better[match.revision_id]))
+        better[match.revision_id] += 1
+    return best_first(spread)
+
+
+def best_first(matches: Iterable[Match]) -> list[Match]:
+    return sorted(matches, key=lambda match: (-match.score, match.chunk_id))

@@ -1,0 +1,56 @@
+"""Whether the pages answer a question at all. docs/search.md has the measurements behind the numbers."""
+
+import math
+from collections.abc import Sequence
+
+from supportcrawl.retrieval.ranking import Match, Question
+
+KNOWN_WORDS = 0.5  # for the share of the question's terms that the candidates have between them
+WORDS_TOGETHER = 0.2  # for the share that one chunk has
+NEEDED = 0.775  # in an index of one chunk
+# The best of many chunks is close to any question by chance, so a larger index must show more.
+NEEDED_PER_LOG_ROWS = 0.06
+MAX_ROWS = 50_000
+STRONG_COVERAGE = 0.8
+UNREAD_COVERAGE = 0.25  # enough where words alone decide
+_SOFTNESS = 0.15
+_NEAREST = 24
+FAR_BEHIND = 0.75
+
+
+def relevance_of(question: Question, matches: Sequence[Match], rows: int) -> float:
+    """From 0 to 1. At one half, answerable and unanswerable questions are about to be confused."""
+    if not matches or _is_unknown_code(question, matches):
+        return 0
+    coverage = max(match.coverage for match in matches)
+    if question.is_read:
+        nearest = sorted(matches, key=lambda match: -match.similarity)
+        known = (_share(question, nearest[:_NEAREST]) + _share(question, matches)) / 2
+        together = max(_share(question, [match]) for match in matches)
+        evidence = nearest[0].similarity + KNOWN_WORDS * known + WORDS_TOGETHER * together
+        margin = evidence - NEEDED - NEEDED_PER_LOG_ROWS * math.log(min(max(rows, 1), MAX_ROWS))
+    else:
+        margin = coverage - UNREAD_COVERAGE
+    if coverage >= STRONG_COVERAGE or any(code[0] in match.terms for code in _codes(question) for match in matches):
+        margin = max(margin, _SOFTNESS)
+    return (1 + math.tanh(margin / _SOFTNESS / 2)) / 2
+
+
+def is_far_behind(match: Match, best: Match) -> bool:
+    """A question that one page answers does not make the next four relevant."""
+    return match.score < best.score - FAR_BEHIND
+
+
+def _share(question: Question, matches: Sequence[Match]) -> float:
+    return len(frozenset[str]().union(*(match.terms for match in matches))) / max(1, len(question.terms))
+
+
+def _codes(question: Question) -> list[tuple[str, ...]]:
+    return [name for name in question.names if sum(map(str.isdigit, name[0])) >= 3]
+
+
+def _is_unknown_code(question: Question, matches: Sequence[Match]) -> bool:
+    """To a model one error code is much like the next, but the page on another code is no answer."""
+    found = frozenset[str]().union(*(match.terms for match in matches))
+    unknown = [code for code in _codes(question) if found.isdisjoint(term for term in code if not term.isalpha())]
+    return 2 * len({term for code in unknown for term in code}) > len(question.terms)
