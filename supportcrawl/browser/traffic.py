@@ -1,5 +1,6 @@
 """One page's requests: which its text still depends on, which only poll, and which went wrong."""
 
+import asyncio
 import re
 import time
 from collections import Counter
@@ -14,6 +15,7 @@ from supportcrawl.reasons import Reason
 _LONG_POLL = re.compile(r"/(?:(?:long[-_]?)?poll(?:ing)?|cometd|socket\.io|sockjs|signalr)(?:[/?]|$)", re.IGNORECASE)
 _CACHE_BUSTER = re.compile(r"(?<==)(?:1\d{12}|0\.\d{8,})(?=&|$)")
 _MAX_NAMED = 2
+_CHANGE_OF_MIND_SECONDS = 1  # a page that calls off a request later than this has tired of waiting
 
 _Key = tuple[str, bytes]
 
@@ -34,8 +36,13 @@ class Traffic:
         needed = Counter([] if self._is_polling(wanted) else [wanted.url])
         self.needed += needed
         self.polling += not needed
+        started = time.monotonic()
         try:
             yield
+        except asyncio.CancelledError:
+            if needed and time.monotonic() - started > _CHANGE_OF_MIND_SECONDS:
+                self.record(wanted, Asset(wanted.url, failure=Reason.TIMEOUT, detail="the page stopped waiting"))
+            raise
         finally:
             self.needed -= needed
             self.polling -= not needed

@@ -7,10 +7,11 @@ from collections.abc import Awaitable
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib.resources import files
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from playwright.async_api import Error as PlaywrightError
 from playwright.async_api import Page, Route
+from playwright.async_api import Request as BrowserRequest
 from scrapy import Request
 
 from supportcrawl.browser.assets import Assets, Wanted
@@ -53,13 +54,14 @@ class Visit:
         self._patience = min(RESTLESS_SECONDS, self._patience_if_empty)
         self._traffic = Traffic(self._patience)
         self._turns = asyncio.Semaphore(_REQUESTS_AT_ONCE)
-        self._tasks: set[asyncio.Task[Any]] = set()
+        self._serving: dict[BrowserRequest, asyncio.Task[None]] = {}
         self._requests = 0
         self._address: str | None = None  # the shell's, as the browser spells it
         self._moved_to: str | None = None
         self._over = False
 
     async def prepare(self, page: Page, _: Request) -> None:
+        page.on("requestfailed", self._abandon)
         await page.add_init_script(_WATCH)
         await page.route("**", self._answer)
 
@@ -76,9 +78,9 @@ class Visit:
             return Rendering(moved_to=self._moved_to) if self._moved_to else reading.result()
         finally:
             self._over = True
-            for task in (reading, *self._tasks):
+            for task in (reading, *self._serving.values()):
                 task.cancel()
-            await asyncio.gather(reading, *self._tasks, return_exceptions=True)
+            await asyncio.gather(reading, *self._serving.values(), return_exceptions=True)
 
     def _check_limits(self, deadline: float) -> None:
         if self._spider.stopping:
@@ -156,28 +158,30 @@ class Visit:
         self._requests += 1
         if self._over or self._requests > MAX_REQUESTS:
             return await _abort(route)
-        task = asyncio.create_task(self._serve(route))
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
+        task = self._serving[route.request] = asyncio.create_task(self._serve(route))
         await asyncio.wait([task])
+        del self._serving[route.request]
         if task.cancelled() or task.exception():
             await _abort(route)
         return None
+
+    def _abandon(self, request: BrowserRequest) -> None:
+        if task := self._serving.get(request):
+            task.cancel()
 
     async def _serve(self, route: Route) -> None:
         request = route.request
         if request.is_navigation_request() and request.frame.parent_frame is None:
             return await self._navigate(route)
-        kind = "frame" if request.is_navigation_request() else request.resource_type
         body = request.post_data_buffer or b""
-        wanted = Wanted(self._shell.url, request.url, kind, request.method, request.headers, body)
+        wanted = Wanted(self._shell.url, request.url, _kind_of(request), request.method, request.headers, body)
         with self._traffic.waiting_for(wanted):
             async with self._turns:
                 asset = await self._assets.get(wanted)
-            self._traffic.record(wanted, asset)
-            if asset.status:
-                return await route.fulfill(status=asset.status, headers=asset.headers, body=asset.body)
-            return await route.abort()
+        self._traffic.record(wanted, asset)
+        if asset.status:
+            return await route.fulfill(status=asset.status, headers=asset.headers, body=asset.body)
+        return await route.abort()
 
     async def _navigate(self, route: Route) -> None:
         url = route.request.url
@@ -189,6 +193,14 @@ class Visit:
         else:
             self._moved_to = url
             await route.fulfill(status=204)
+
+
+def _kind_of(request: BrowserRequest) -> str:
+    if request.is_navigation_request():
+        return "frame"
+    # The page's own fetch() takes the answer to a <link rel=preload as=fetch>, a refusal included.
+    is_preload = request.resource_type == "other" and request.headers.get("accept", "*/*") == "*/*"
+    return "fetch" if is_preload and "sec-purpose" not in request.headers else request.resource_type
 
 
 async def _abort(route: Route) -> None:

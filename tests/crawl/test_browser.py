@@ -5,6 +5,8 @@ from browser_apps import after, data, script, shell, showing, text
 from helpdesk import Reply, article, moved
 from project import rule
 
+from supportcrawl.browser import assets
+
 
 async def crawl(site, project, pages, timeout="15s", **keys):
     site.publish(pages, others=1)
@@ -20,6 +22,17 @@ async def test_the_shell_and_a_shared_bundle_are_fetched_once(site, project):
     served = await crawl(site, project, dict.fromkeys(names, shell(head='<script src="/app.js"></script>')))
     assert all(f"This is {name}." in served[name] for name in names)
     assert len(site.requests_for("/app.js")) == len(site.requests_for("/help/page-a")) == 1
+
+
+async def test_a_full_cache_lets_the_oldest_script_go(site, project, monkeypatch):
+    monkeypatch.setattr(assets, "CACHE_BYTES", 250_000)
+    site["/part.js"] = script("//" + "x" * 100_000)
+    # A reload makes the browser ask again for what it would otherwise remember.
+    code = """const part = 'abcca'[sessionStorage.turn ??= 0];
+        if (part) return document.head.append(Object.assign(document.createElement('script'),
+            {src: '/part.js?' + part, onload: () => { sessionStorage.turn++; location.reload() }}));"""
+    assert "parts" in await crawl(site, project, {"parts": shell(code + showing("parts"))})
+    assert [seen.path[-1] for seen in site.seen if seen.path.startswith("/part.js")] == list("abca")
 
 
 async def test_the_shells_headers_and_encoding_are_kept(site, project):
@@ -53,6 +66,28 @@ async def test_late_text_is_waited_for(site, project):
     }
     served = await crawl(site, project, {name: shell(code) for name, code in pages.items()}, timeout="30s")
     assert {name for name in pages if "This is late." in served.get(name, "")} == set(pages)
+
+
+async def test_data_arrives_by_every_way_that_apps_use(site, project):
+    site["/api/text"], site["/api/never"] = data("data"), after(60, None)
+    site["/main.js"] = script("import {url} from './part.js'; show(await load(url))")
+    site["/part.js"] = script("export const url = '/api/text'")
+    site["/worker.js"] = script("fetch('/api/text').then(answer => answer.json()).then(postMessage)")
+    fetching = "await sleep(100); show(await load('/api/text'))"
+    hints = "<link rel=preload as=fetch crossorigin href=/api/text><link rel=prefetch href=/api/unasked>"
+    pages = {
+        "module": shell(head="<script type=module src=/main.js></script>"),
+        "preloaded": shell(fetching, hints),
+        "worker": shell("new Worker('/worker.js').onmessage = event => show(event.data)"),
+        "called-off": shell("fetch('/api/never', {signal: AbortSignal.timeout(50)}).catch(() => {});" + fetching),
+        "impatient": shell(
+            f"await fetch('/api/never', {{signal: AbortSignal.timeout(4000)}}).catch(() => {{}}); {fetching}"
+        ),
+    }
+    served = await crawl(site, project, pages)
+    assert [name for name in pages if "This is data." not in served.get(name, "")] == ["impatient"]
+    assert project.verdict(site.url("impatient")) == ("failed", "timeout")
+    assert not site.requests_for("/api/unasked")
 
 
 async def test_pages_that_never_go_quiet_are_read(site, project):
