@@ -19,9 +19,12 @@ from supportcrawl.records import digest
 if TYPE_CHECKING:
     import pyarrow as pa
 
-# Below this, comparing a question with every row is as quick as a vector index, and exact.
+# From here on vectors are kept in memory, in an index of one partition: still exact, and three times as quick.
+FLAT_INDEX_FROM_ROWS = 2_000
+# From here on they are kept in 8 bits, in partitions of which a search reads only the nearest.
 VECTOR_INDEX_FROM_ROWS = 20_000
-PROBES = 20  # partitions of the vector index that a search reads when every row passes its filter
+PARTITIONS, PROBES = 64, 24
+_EVERY_PARTITION = 10_000
 # A search reads one version of the table for milliseconds, so older versions need not stay long.
 OLD_VERSIONS_KEPT = timedelta(minutes=2)
 _CITATION_COLUMNS = ("site", "url", "source_url", "title", "anchor", "revision", "locale", "version", "parser", "model")
@@ -34,10 +37,16 @@ class Hit:
     revision_id: int
     ordinal: int
     chunk_id: str
-    terms: str  # those of its title and headings, a line break, and those of its text
+    terms: str  # joined by spaces
     code_share: float
     cosine: float
     word_score: float = 0  # BM25, if full text found it
+
+
+@dataclass(frozen=True, slots=True)
+class Rows:
+    passing: int  # a filter
+    total: int
 
 
 class ChunkTable:
@@ -76,18 +85,18 @@ class ChunkTable:
             others = pa.Table.from_pylist(rows, schema.remove(0))
             self._table.add(others.add_column(0, schema.field(0), vectors))
 
-    def count(self, where: Filter) -> int:
+    def count(self, where: Filter) -> Rows:
         with self._explained():
             return self._counted(self._table.version, where.sql())
 
-    def nearest(self, vector: Any, where: Filter, limit: int, passing: int) -> list[Hit]:
-        """`passing` is the filter's `count`. The fewer rows pass, the more of the index must be read to find them."""
+    def nearest(self, vector: Any, where: Filter, limit: int, rows: Rows) -> list[Hit]:
+        """The fewer rows pass the filter, the more partitions are read, so a narrow filter loses nothing."""
+        is_broad = rows.passing >= VECTOR_INDEX_FROM_ROWS
+        probes = math.ceil(PROBES * rows.total / rows.passing) if is_broad else _EVERY_PARTITION
         with self._explained():
-            query = self._table.search(vector).distance_type("dot")
-            if passing < VECTOR_INDEX_FROM_ROWS:
-                query = query.bypass_vector_index()
-            else:
-                query = query.refine_factor(2).nprobes(math.ceil(PROBES * self._table.count_rows() / passing))
+            query = self._table.search(vector).distance_type("dot").nprobes(probes)
+            if rows.total >= VECTOR_INDEX_FROM_ROWS:
+                query = query.refine_factor(2)
             found = _found(query, where, limit, "_distance")
         return _hits(found, 1 - found["_distance"].to_numpy())
 
@@ -122,16 +131,19 @@ class ChunkTable:
 
     def optimize(self) -> None:
         """Compact, bring the indexes up to date, and add the vector index once it pays."""
-        from lancedb.index import IvfSq
+        from lancedb.index import IvfFlat, IvfSq
 
         with self._explained():
             self._table.optimize(cleanup_older_than=OLD_VERSIONS_KEPT)
-            has_one = any(index.columns == ["vector"] for index in self._table.list_indices())
-            if not has_one and self._table.count_rows() >= VECTOR_INDEX_FROM_ROWS:
-                self._table.create_index("vector", config=IvfSq(distance_type="dot"))
+            kind = next((each.index_type for each in self._table.list_indices() if each.columns == ["vector"]), None)
+            rows = self._table.count_rows()
+            if rows >= VECTOR_INDEX_FROM_ROWS and kind != "IvfSq":
+                self._table.create_index("vector", config=IvfSq("dot", num_partitions=PARTITIONS), replace=True)
+            elif rows >= FLAT_INDEX_FROM_ROWS and not kind:
+                self._table.create_index("vector", config=IvfFlat("dot", num_partitions=1))
 
-    def _count(self, version: int, sql: str) -> int:
-        return int(self._table.count_rows(sql))
+    def _count(self, version: int, sql: str) -> Rows:
+        return Rows(self._table.count_rows(sql), self._table.count_rows())
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

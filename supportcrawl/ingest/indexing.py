@@ -47,7 +47,7 @@ def rows_of(
         yield shared | to_row(
             chunk,
             text=text,
-            terms="\n".join(" ".join(terms_of(line)) for line in text.split("\n", 1)),
+            terms=" ".join(terms_of(text)),
             code_share=code_share(chunk.text),
             vector=(vector * (1 - PAGE_SHARE) + page).astype(np.float32).tobytes(),
         )

@@ -63,7 +63,8 @@ def asker_of(question: str, asking: Asking, tenant: str, policies: Mapping[str, 
         locale=label(asking.get("locale") or "").replace("_", "-").partition(".")[0] or None,
         version=label(asking.get("version") or "") or None,
     )
-    return asker, f"Searched the rules in effect on {day}, {archive} the archive, because {why}." * (day != today)
+    told = f"Searched the rules in effect on {day}, {archive} the archive, because {why}."
+    return asker, "" if day == today else told
 
 
 def label(text: object) -> str:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
@@ -30,6 +31,10 @@ _JUST_RETIRED = timedelta(seconds=2)
 _FAMILIES = schema.pages.c.family.in_(
     select(revisions.c.family).where(revisions.c.id.in_(bindparam("ids", expanding=True))).correlate(None)
 )
+_HOLDS = select(schema.pages.c.revision_id, schema.pages.c.hold).where(
+    schema.pages.c.revision_id.in_(bindparam("ids", expanding=True))
+)
+_other_leg = ThreadPoolExecutor(16, thread_name_prefix="words")
 
 
 @dataclass(slots=True)
@@ -49,15 +54,16 @@ class Finder:
     def find(self, table: ChunkTable, question: Question, wanted: int) -> Found:
         """Rows that the ledger turns down are excluded and the search repeated, so they crowd nothing out."""
         found, where, limit = Found(), self._filter(), 2 * wanted
+        if not where.sites:
+            return found
         with self._watch("filter"):
-            rows = found.counts["searched"] = table.count(where) if where.sites else 0
+            rows = table.count(where)
         passed_over: dict[int, tuple[Match, Fate]] = {}
-        for _ in range(_MAX_ROUNDS if rows else 0):
+        for _ in range(_MAX_ROUNDS if rows.passing else 0):
             started = now()
-            with self._watch("vector"):
-                nearest = table.nearest(question.vector, where, limit, rows)
-            with self._watch("words"):
-                matching = table.matching(sorted(question.terms), question.vector, where, limit)
+            with self._watch("index"):
+                by_words = _other_leg.submit(table.matching, sorted(question.terms), question.vector, where, limit)
+                nearest, matching = table.nearest(question.vector, where, limit, rows), by_words.result()
             with self._watch("verify"), self._ledger.reading() as db:
                 matches = fuse(question, nearest, matching)
                 best = {match.revision_id: match for match in reversed(matches)}
@@ -68,6 +74,7 @@ class Finder:
                 if kept != best.keys() or limit > 2 * wanted:
                     matches = fuse(question, *legs)
                 found.matches = _translated(db, matches, chosen.translations)
+            found.counts = Counter(searched=rows.passing, vector=len(nearest), words=len(matching))
             passed_over |= {key: (best[key], fate) for key, fate in chosen.passed_over.items() if key in best}
             if not just_retired and not any(map(_is_short, (nearest, matching), legs, (limit,) * 2, (wanted,) * 2)):
                 break
@@ -75,16 +82,13 @@ class Finder:
             gone = {key for key, why in found.dropped.items() if why != State.PENDING} | chosen.passed_over.keys()
             where = replace(where, without_revisions={*where.without_revisions, *gone})
             limit *= 1 if just_retired else _WIDENING
-        if rows:
-            found.counts.update(vector=len(legs[0]), words=len(legs[1]), verified=len(found.matches))
         found.passed_over = [pair for key, pair in passed_over.items() if key in found.lives]
         return found
 
     def is_unchanged(self, found: Found, revision_ids: Collection[int], entry: catalogue.IndexEntry) -> bool:
         """The last word on what is served: these revisions are still live, and held just as they were."""
-        state = select(schema.pages.c.revision_id, schema.pages.c.hold)
         with self._watch("verify"), self._ledger.reading() as db:
-            holds = db.execute(state.where(schema.pages.c.revision_id.in_(revision_ids))).all()
+            holds = db.execute(_HOLDS, {"ids": list(revision_ids)}).all()
             if catalogue.current(db) != entry:
                 return False
         return set(map(tuple, holds)) == {(key, found.lives[key].hold) for key in revision_ids}
@@ -142,6 +146,8 @@ def _is_short(proposed: list[Hit], kept: list[Hit], limit: int, wanted: int) -> 
 
 
 def _translated(db: Connection, matches: list[Match], translations: Mapping[int, int]) -> list[Match]:
+    if not translations:
+        return matches
     chunks = pages.chunks_of(db, {*translations, *translations.values()})
     moved: dict[tuple[int, int], Match] = {}
     for match in matches:

@@ -1,5 +1,8 @@
 """A matching chunk and the chunks beside it, as one passage within the contract's length."""
 
+import math
+import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -11,7 +14,9 @@ from supportcrawl.ledger.schema import chunks
 from supportcrawl.retrieval.answers import Passage
 from supportcrawl.retrieval.ranking import Match
 
-_REACH = 5  # chunks on each side
+PAGE_SHOWN = 0.1
+_REACH = 4  # chunks on each side
+_CODE_OR_LINK = re.compile(r"(`+).*?\1|(?<!!)\[(?P<words>[^\[\]\n]+)\]\(https?://[^)\s]*\)", re.DOTALL)
 _AROUND = select(chunks).where(
     chunks.c.revision_id == bindparam("revision"), chunks.c.ordinal.between(bindparam("first"), bindparam("last"))
 )
@@ -26,11 +31,31 @@ class Excerpt:
 
     def passage(self, live: LiveRevision, chars: int, *, late: bool) -> Passage:
         others = tuple(chunk.chunk_id for chunk in self.run if chunk is not self.chunk)
-        text = _cut(_joined(self.run, self.chunk), chars)
+        text = _joined(self.run, self.chunk)
+        if len(text) > chars:
+            text = _cut(_joined([_unlinked(each, self.chunk) for each in self.run], self.chunk), chars)
         return replace(Passage.of(live, self.chunk, late=late), text=text, neighbours=others)
 
 
-def excerpt(
+def excerpts(db: Connection, matches: Sequence[Match], most: int, chars: int) -> list[Excerpt]:
+    """Best first, and with no chunk twice. A page's later excerpts lose some of their score."""
+    scores = {(match.revision_id, match.ordinal): match.score for match in matches}
+    left, made = list(matches), list[Excerpt]()
+    taken: set[Place] = set()
+    shown: Counter[int] = Counter()
+
+    def worth(match: Match) -> float:
+        return match.score - PAGE_SHOWN * shown[match.revision_id]
+
+    while left and len(made) < most:
+        best = max(left, key=worth)
+        made += filter(None, [_excerpt(db, replace(best, score=worth(best)), scores, taken, chars)])
+        shown[best.revision_id] += 1
+        left = [match for match in left if match is not best and (match.revision_id, match.ordinal) not in taken]
+    return made
+
+
+def _excerpt(
     db: Connection, match: Match, scores: Mapping[Place, float], taken: set[Place], chars: int
 ) -> Excerpt | None:
     """Adds its chunks to `taken`. None if the revision was erased meanwhile."""
@@ -39,18 +64,27 @@ def excerpt(
     free = {row.ordinal: from_row(StoredChunk, row) for row in rows if (page, row.ordinal) not in taken}
     if not (core := free.get(at)):
         return None
-    run = [core]
+    short = {ordinal: _unlinked(chunk, core) for ordinal, chunk in free.items()}
+    first = last = at
     while True:
-        after, before = free.get(run[-1].ordinal + 1), free.get(run[0].ordinal - 1)
-        longer = [(after, [*run, after])] if after else []
-        longer += [(before, [before, *run])] if before else []
+        sides = [ordinal for ordinal in (last + 1, first - 1) if ordinal in free]
         # A neighbour that matched comes first, then one of the same section, then the one that follows.
-        longer.sort(key=lambda pair: (-scores.get((page, pair[0].ordinal), -100), pair[0].section != core.section))
-        if not (grown := next((each for _, each in longer if len(_joined(each, core)) <= chars), None)):
+        for side in sorted(sides, key=lambda n: (-scores.get((page, n), -math.inf), free[n].section != core.section)):
+            if len(_joined([short[n] for n in range(min(first, side), max(last, side) + 1)], core)) <= chars:
+                first, last = min(first, side), max(last, side)
+                break
+        else:
             break
-        run = grown
+    run = [free[ordinal] for ordinal in range(first, last + 1)]
     taken.update((page, chunk.ordinal) for chunk in run)
     return Excerpt(match, core, run)
+
+
+def _unlinked(chunk: StoredChunk, core: StoredChunk) -> StoredChunk:
+    """A neighbour gives up the addresses of its links sooner than its place. Code is left as it is."""
+    if chunk is core or "](" not in chunk.text:
+        return chunk
+    return replace(chunk, text=_CODE_OR_LINK.sub(lambda found: found["words"] or found[0], chunk.text))
 
 
 def _joined(run: Sequence[StoredChunk], core: StoredChunk) -> str:

@@ -3,20 +3,19 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from supportcrawl.index.embedders import Vectors
 from supportcrawl.index.table import Hit
 from supportcrawl.index.terms import names_in, terms_of
 from supportcrawl.retrieval.similarity import Meaning
 
-WORDS = 0.45  # for the best BM25 score, when some chunk has `USUAL_COVERAGE` of the question's terms
+WORDS = 0.33  # for the best BM25 score, when some chunk has `USUAL_COVERAGE` of the question's terms
 USUAL_COVERAGE = 0.6
-RARE_WORDS = 0.13
-HEADING = 0.13
-EXACT_NAMES = 0.2
+RARE_WORDS = 0.25  # for all of the question's terms, of which those that few candidates have count most
+EXACT_NAMES = 0.1  # for its codes and identifiers, spelt whole
 CODE = 0.13  # taken from a chunk that is all code: it shares a question's names, and explains none
-SAME_PAGE = 0.1  # taken for each better chunk of the page
+SAME_PAGE = 0.05  # counted against a chunk for each better one of its page
 UNREAD_MEANING = 0.1  # the weight of similarity in a script that the model cannot read
 
 
@@ -60,13 +59,11 @@ def fuse(question: Question, nearest: Sequence[Hit], matching: Sequence[Hit]) ->
     for hit, terms in zip(hits, held, strict=True):
         similarity = question.meaning.similarity(hit.cosine)
         coverage = math.fsum(rarity[term] for term in terms) / whole
-        heading = terms.intersection(hit.terms.partition("\n")[0].split())
         score = (
             similarity * (1 if question.is_read else UNREAD_MEANING)
             # Full text lists only its best. A chunk beyond them that has some term is taken to be just behind.
             + words * max(hit.word_score, lowest if terms else 0) / highest
             + RARE_WORDS * coverage
-            + HEADING * math.fsum(rarity[term] for term in heading) / whole
             + EXACT_NAMES * sum(name[0] in terms for name in question.names) / max(1, len(question.names))
             - CODE * hit.code_share
         )
@@ -74,14 +71,14 @@ def fuse(question: Question, nearest: Sequence[Hit], matching: Sequence[Hit]) ->
     return best_first(matches)
 
 
-def spread_over_pages(matches: Iterable[Match]) -> list[Match]:
-    """So that a long page cannot take every place. `matches` come best first."""
+def best_of_several_pages(matches: Iterable[Match], most: int) -> list[Match]:
+    """So that a long page cannot take every place. `matches` come best first, and so does the result."""
     better: Counter[int] = Counter()
-    spread = []
+    places = []
     for match in matches:
-        spread.append(replace(match, score=match.score - SAME_PAGE * better[match.revision_id]))
+        places.append((SAME_PAGE * better[match.revision_id] - match.score, len(places), match))
         better[match.revision_id] += 1
-    return best_first(spread)
+    return best_first(match for *_, match in sorted(places)[:most])
 
 
 def best_first(matches: Iterable[Match]) -> list[Match]:

@@ -9,13 +9,13 @@ KNOWN_WORDS = 0.5  # for the share of the question's terms that the candidates h
 WORDS_TOGETHER = 0.2  # for the share that one chunk has
 NEEDED = 0.775  # in an index of one chunk
 # The best of many chunks is close to any question by chance, so a larger index must show more.
-NEEDED_PER_LOG_ROWS = 0.06
+NEEDED_PER_LOG_ROWS = 0.065
 MAX_ROWS = 50_000
 STRONG_COVERAGE = 0.8
 UNREAD_COVERAGE = 0.25  # enough where words alone decide
 _SOFTNESS = 0.15
 _NEAREST = 24
-FAR_BEHIND = 0.75
+FAR_BEHIND = 0.9
 
 
 def relevance_of(question: Question, matches: Sequence[Match], rows: int) -> float:

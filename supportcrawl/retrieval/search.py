@@ -16,8 +16,8 @@ from supportcrawl.retrieval.accounts import is_about_own_account
 from supportcrawl.retrieval.answers import Answer, Handover, Referral, Status, context_of
 from supportcrawl.retrieval.asking import Asking, asker_of, day_of
 from supportcrawl.retrieval.candidates import Finder, Found
-from supportcrawl.retrieval.passages import Excerpt, Place, excerpt
-from supportcrawl.retrieval.ranking import Match, Question, spread_over_pages
+from supportcrawl.retrieval.passages import Excerpt, excerpts
+from supportcrawl.retrieval.ranking import Match, Question, best_of_several_pages
 from supportcrawl.retrieval.relevance import is_far_behind, relevance_of
 from supportcrawl.retrieval.reranking import read_closely, rerank
 from supportcrawl.retrieval.similarity import meaning_by
@@ -91,35 +91,26 @@ class Search:
         found = self._finder.find(self._store.table(entry), question, contract.candidates)
         with self._watch("rerank"):
             outcome = _Outcome(found, entry.model, relevance_of(question, found.matches, found.counts["searched"]))
-            outcome.candidates = spread_over_pages(found.matches)[: contract.candidates]
+            outcome.candidates = best_of_several_pages(found.matches, contract.candidates)
             is_answered = outcome.relevance >= contract.min_relevance
             outcome.irrelevant = {
                 match.chunk_id for match in found.matches if not is_answered or is_far_behind(match, found.matches[0])
             }
-            if excerpts := self._excerpts(
-                [m for m in outcome.candidates if m.chunk_id not in outcome.irrelevant], found
-            ):
-                self._choose(excerpts, outcome)
+            relevant = [match for match in outcome.candidates if match.chunk_id not in outcome.irrelevant]
+            with self._store.ledger.reading() as db:
+                shortlist = excerpts(db, relevant, contract.reranked, contract.passage_chars)
+            if shortlist:
+                self._choose(shortlist, outcome)
         return outcome
 
-    def _excerpts(self, matches: list[Match], found: Found) -> list[Excerpt]:
-        scores = {(match.revision_id, match.ordinal): match.score for match in found.matches}
-        excerpts: list[Excerpt] = []
-        taken: set[Place] = set()
-        with self._store.ledger.reading() as db:
-            for match in matches:
-                if len(excerpts) < self._contract.reranked and (match.revision_id, match.ordinal) not in taken:
-                    excerpts += filter(None, [excerpt(db, match, scores, taken, self._contract.passage_chars)])
-        return excerpts
-
-    def _choose(self, excerpts: list[Excerpt], outcome: _Outcome) -> None:
+    def _choose(self, shortlist: list[Excerpt], outcome: _Outcome) -> None:
         found = outcome.found
         if self._contract.cross_encoder:
-            excerpts = read_closely(self._contract.cross_encoder, self._question, excerpts, found)
-        outcome.reranked = rerank(excerpts, found, self._asker.day)
+            shortlist = read_closely(self._contract.cross_encoder, self._question, shortlist, found)
+        outcome.reranked = rerank(shortlist, found, self._asker.day)
         quotable = [each for each in outcome.reranked if not found.standings[each.match.revision_id].withheld_for]
         # The best before the rerank counts too, or a weaker page could pass a stale one just by being fresh.
-        bests = outcome.reranked[0].match, excerpts[0].match
+        bests = outcome.reranked[0].match, shortlist[0].match
         outcome.withheld = next((match for match in bests if found.standings[match.revision_id].withheld_for), None)
         outcome.cited = [] if outcome.withheld else quotable[: self._contract.passages]
 
@@ -138,8 +129,7 @@ class Search:
             for each in outcome.cited
             for key in [each.match.revision_id]
         )
-        dated = f"These sources were in effect on {self._asker.day}.\n\n" * (self._asker.day < now().date())
-        dated = dated or f"These sources will be in effect on {self._asker.day}.\n\n" * bool(self._why_that_day)
+        dated = f"These sources give the rules for {self._asker.day}, not today.\n\n" if self._why_that_day else ""
         return Answer(Status.OK, self._id, passages, (), dated + context_of(passages), self._why_that_day)
 
     def _refusal(self, why: str, escalation: Escalation | None) -> Answer:
@@ -150,7 +140,9 @@ class Search:
 
     def _trace(self, answer: Answer, outcome: _Outcome) -> Trace:
         asker, found = self._asker, outcome.found
-        counts = {stage: found.counts[stage] for stage in ("searched", "vector", "words", "verified")}
+        counts = {stage: found.counts[stage] for stage in ("searched", "vector", "words")} | {
+            "verified": len(found.matches)
+        }
         counts |= {"candidates": len(outcome.candidates), "reranked": len(outcome.reranked)}
         with self._watch("redact"):
             question = redact(self._question)

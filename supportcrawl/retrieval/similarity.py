@@ -10,7 +10,7 @@ from supportcrawl.index.models import load_model
 
 # Each passage answers its own question, partly in other words, and has nothing to do with the others.
 _PAIRS = (
-    ("I can't remember how to get into my account", "Signing in\nChoose Forgot password, and we email you a reset link."),
+    ("I can't remember how to get into my account", "Signing in\nChoose Forgot password, and we email a reset link."),
     ("When will my parcel arrive?", "Delivery times\nOrders leave the warehouse in a day and reach you within three."),
     ("printer keeps eating paper", "Clearing a jam\nOpen the rear tray, pull the sheet out, and clean the rollers."),
     ("Can I take a big suitcase on the plane?", "Baggage\nEach passenger may check one bag of up to 23 kilograms."),
