@@ -18,7 +18,7 @@ class Reason(StrEnum):
     CHANGED = "changed", "the page changed, and the new revision replaced the old"
     RETURNED = "returned", "a page that had been withdrawn or held is served again"
     REPROCESSED = "reprocessed", "the same bytes, read again under a new parser or rule"
-    NOT_MODIFIED = "not_modified", "the site confirmed the stored revision"
+    NOT_MODIFIED = "not_modified", "the stored revision stands"
     ROLLED_BACK = "rolled_back", "rolled back, until the source changes again", "Edit the page at its source."
 
     # Never requested

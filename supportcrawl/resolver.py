@@ -10,14 +10,14 @@ from zope.interface import implementer
 from supportcrawl.policy.addresses import is_loopback
 
 # A process has one resolver, so these are process-wide too.
-private_allowed: set[str] = set()
+private_allowed: dict[object, set[str]] = {}  # the hosts of each running spider whose policy opts in
 refused: dict[str, str] = {}
 
 
 class PublicAddressResolver(CachingHostnameResolver):
     def resolveHostName(self, resolutionReceiver: Any, hostName: str, *args: Any, **kwargs: Any) -> Any:
         # The gate passes only the policy's own hosts, so a literal address here is one that the policy names.
-        if hostName in private_allowed or is_loopback(hostName) or _parse(hostName):
+        if any(hostName in hosts for hosts in private_allowed.values()) or is_loopback(hostName) or _parse(hostName):
             return super().resolveHostName(resolutionReceiver, hostName, *args, **kwargs)
         return super().resolveHostName(_PublicOnly(resolutionReceiver, hostName), hostName, *args, **kwargs)
 

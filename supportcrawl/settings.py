@@ -19,12 +19,15 @@ SPIDER_MIDDLEWARES = {
 DOWNLOADER_MIDDLEWARES = {
     "supportcrawl.downloadermiddlewares.gate.GateMiddleware": 1,  # first, so that nothing acts on a refused request
     "supportcrawl.downloadermiddlewares.robots.RobotsMiddleware": 100,
+    "supportcrawl.downloadermiddlewares.refresh.RefreshMiddleware": 580,
     "supportcrawl.downloadermiddlewares.bodies.WholeBodyMiddleware": 590,
+    "supportcrawl.downloadermiddlewares.cookies.CookieJarsMiddleware": 690,
     "supportcrawl.downloadermiddlewares.pace.PaceMiddleware": 940,  # sees Retry-After before the retry is made
     "supportcrawl.downloadermiddlewares.headers.HeadersMiddleware": 950,  # last, so that no other sees a credential
     "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware": None,
     "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
     "scrapy.downloadermiddlewares.uriuserinfo.UriUserInfoMiddleware": None,
+    "scrapy.downloadermiddlewares.redirect.MetaRefreshMiddleware": None,
     "scrapy.downloadermiddlewares.httpcompression.HttpCompressionMiddleware": None,
 }
 ITEM_PIPELINES = {

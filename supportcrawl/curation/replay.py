@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from supportcrawl.ingest.identity import address_rank
-from supportcrawl.ingest.replay import reread, settle
+from supportcrawl.ingest.replay import reread_and_settle
 from supportcrawl.ingest.run import Run
 from supportcrawl.ingest.tally import Summary
 from supportcrawl.ledger import decisions, pages
@@ -26,8 +25,7 @@ def replay(
             stored.update(pages.source_reasons(db, run.site))
         if not stored:
             run.warnings.append(f"No bytes of {run.site} are stored. Crawl it first.")
-        reread(run, sorted(stored, key=address_rank))
-        settle(run)
+        reread_and_settle(run, stored)
         if lost := run.tally.counts()[Outcome.FAILED]:
             example = run.tally.examples[next(iter(lost))].url
             run.alert("not_replayed", f"{sum(lost.values())} addresses could not be read again, such as {example}.")

@@ -140,12 +140,13 @@ class Survey:
 
     def _keys_of_page(self, site: str, target: Target) -> set[SiteKey]:
         inventory = self.inventories[site]
-        reach = inventory.reach({target.key[1]}, onwards=True)
+        named = identity.own_keys({target.subject, *inventory.under_other_slugs(target.subject)})
+        reach = inventory.reach(named, onwards=True)
         # The same bytes can read differently at two addresses, because relative links are resolved.
         articles = [row for row in inventory.stored.values() if row.identity]
         bodies = {row.raw_hash for row in articles if row.url in reach.urls}
         copies = identity.own_keys(row.url for row in articles if row.raw_hash in bodies)
-        reach = inventory.reach({target.key[1], *copies}, onwards=True)
+        reach = inventory.reach(named | copies, onwards=True)
         self.read_unpublished(site, reach.urls)
         keys = self._own_keys(site, reach, by_text=True) | self._keys_of_forerunners(site, reach)
         if target.scope is Extent.VERSIONS:

@@ -1,6 +1,7 @@
 from scrapy import Request
 
 from supportcrawl.component import Component, Dropped, Refused, purpose_of
+from supportcrawl.ingest.frontier import Lead
 from supportcrawl.policy.scope import Purpose
 from supportcrawl.reasons import Reason
 
@@ -11,9 +12,14 @@ class GateMiddleware(Component):
     def process_request(self, request: Request) -> None:
         purpose = purpose_of(request)
         request.meta.get("hops", []).append(request)  # an error outside the queue does not say which hop it ended
+        if purpose is Purpose.PAGE:  # a subclass's own request gets its decision too
+            request.meta.setdefault("lead", Lead(request.url))
+            request.errback = request.errback or self.spider.parse_failure
         if refusal := self.spider.policy.scope.judge(request.url, purpose).refusal:
             raise Refused(refusal)
         if request.meta.get("proxy") or b"Host" in request.headers:
             raise Refused(Reason.OTHER_ORIGIN, "a proxy or a Host header would send it elsewhere")
-        if purpose is Purpose.PAGE and (budget := self.spider.job.frontier.trapped_at(request.url)):
+        if purpose is Purpose.PAGE and (
+            budget := self.spider.job.frontier.trapped_at(request.url, request.meta["lead"])
+        ):
             raise Dropped(Reason.OVER_BUDGET, budget)

@@ -26,6 +26,7 @@ class _Host:
     backoff: float = 0  # grows while the site says that it is overloaded
     last_sent: float = float("-inf")
     closed_until: float = 0
+    failing_since: float | None = None
     turn: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
@@ -59,10 +60,14 @@ class PaceMiddleware(Component):
     def process_response(self, request: Request, response: Response) -> Response:
         name = host_of(request.url)
         host = self._hosts[name]
+        failing = response.status == 429 or response.status >= 500
+        host.failing_since = (host.failing_since or time.monotonic()) if failing else None
+        if host.failing_since and time.monotonic() - host.failing_since > MAX_WAIT_SECONDS:
+            self.spider.stop("unreachable", f"{name} has answered only with errors for {MAX_WAIT_SECONDS} seconds.")
         if response.status in (429, 503) and (asked := _retry_after(response)) is not None:
             host.closed_until = max(host.closed_until, time.monotonic() + asked)
             self._stop_if_too_long(request.url, asked)
-        elif response.status == 429 or (response.status >= 500 and not is_loopback(name)):
+        elif response.status == 429 or (failing and not is_loopback(name)):
             host.backoff = min(max(1, host.backoff * 2), 10)
         else:
             host.backoff = host.backoff * 0.8 if host.backoff > 0.01 else 0

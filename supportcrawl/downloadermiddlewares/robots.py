@@ -38,8 +38,9 @@ class RobotsMiddleware(Component):
         return await asyncio.shield(self._by_origin[origin])
 
     def _obeys(self, origin: str, rule: Rule | None) -> bool:
+        """What belongs to no rule, such as a sitemap or Crawl-delay, is freed only if every rule of the origin is."""
         rules = [rule] if rule else [each for each in self.spider.policy.file.allow if origin_of(each.prefix) == origin]
-        return all(each.obey_robots for each in rules)
+        return any(each.obey_robots for each in rules)
 
     async def _fetch(self, origin: str) -> Robots | None:
         spider, url = self.spider, f"{origin}/robots.txt"

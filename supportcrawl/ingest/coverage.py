@@ -67,6 +67,15 @@ class Inventory:
     def spellings(self, url: str) -> set[str]:
         return self._urls.get(identity.address_key(url), set())
 
+    def under_other_slugs(self, url: str) -> set[str]:
+        """Where the article that this address names by its id is cited. No crawl need have met the address."""
+        stems = (
+            (page.url, "".join(page.url.partition(number)[:2]))
+            for page in self.pages.values()
+            if (number := identity.article_id_in(page.family)) and number in page.url
+        )
+        return {cited for cited, stem in stems if url.startswith(stem) and not url[len(stem) :][:1].isalnum()}
+
     def with_keys(self, keys: Iterable[str]) -> set[str]:
         return {name for key in keys for name in self._identities.get(key, ())}
 

@@ -6,6 +6,7 @@ from supportcrawl.extract.links import find_links
 from supportcrawl.ingest import health
 from supportcrawl.ingest.candidate import NOT_MODIFIED, Candidate, Fetch
 from supportcrawl.ingest.frontier import Frontier, Lead
+from supportcrawl.ingest.identity import address_rank
 from supportcrawl.ingest.replay import settle
 from supportcrawl.ingest.run import Run
 from supportcrawl.ingest.sitemaps import Sitemaps
@@ -48,9 +49,12 @@ class Crawl:
             self._known = pages.source_reasons(db, run.site)
 
     def start(self) -> list[Lead]:
-        # The first start address shows whether a 403 is meant for one page or for the whole site.
-        urls = [self.run.policy.start[0], *self._only] if self._only else self.run.policy.start
-        return [Lead(url, follow=not self._only) for url in urls]
+        if not self._only:
+            return list(map(Lead, self.run.policy.start))
+        # One more address, known to have answered, shows whether a 403 is meant for a page or for the whole site.
+        answered = (url for url, reason in self._known.items() if reason in (Reason.LISTING, Reason.NOT_MODIFIED))
+        witness = sorted(set(answered) - set(self._only), key=address_rank)[:1]
+        return [Lead(url, follow=False) for url in (*witness, *self._only)]
 
     def validators(self, url: str) -> dict[str, str]:
         source = self.run.source(normalize(url) or url)
@@ -58,9 +62,8 @@ class Crawl:
         if not source or source.rendered or self.run.policy.file.render == "always":
             return {}
         # Nor does a 304 say that a header was taken away.
-        if {"noindex", "nofollow"} & directives(source.headers.get("x-robots-tag")) or not self.run.raw.has(
-            source.raw_hash
-        ):
+        restricted = {"noindex", "nofollow"} & directives(source.headers.get("x-robots-tag"))
+        if restricted or not self.run.raw.has(source.raw_hash):
             return {}
         if "etag" in source.headers:
             return {"If-None-Match": source.headers["etag"]}
@@ -83,21 +86,21 @@ class Crawl:
     def answered(self, candidate: Candidate, lead: Lead) -> None:
         """Called when the steps are done with a fetch."""
         run = self.run
-        self.frontier.count_answer(candidate.url)
+        self.frontier.count_answer(candidate.url, lead)
         while run.site_answered and run.refusals:
             run.effects.reject(*run.refusals.pop())
         for url in (*candidate.via, candidate.url) if lead.follow and not candidate.wants_browser else ():
             outcome, reason = run.tally.latest.get(url, (Outcome.FAILED, None))
             if outcome is Outcome.FAILED and self._follows_links and (known := run.source(url)):
                 # What it linked to is still linked, for all we know.
-                self.frontier.put_off += self._leads(unpack_links(known.links), url, lead)
+                self.frontier.put_off |= {each.url: each for each in self._leads(unpack_links(known.links), url, lead)}
             if self._known.get(url) == Reason.LISTING and (outcome is Outcome.FAILED or reason in _BROKEN):
                 self._failed_listings.append(url)
 
     def leftovers(self) -> list[Lead]:
         """What to request once the queue is empty: leads that were put off, then known pages that nothing led to."""
-        put_off, self.frontier.put_off = self.frontier.put_off, []
-        if leads := [lead for lead in put_off if self.frontier.take(lead, now=True)]:
+        put_off, self.frontier.put_off = self.frontier.put_off, {}
+        if leads := [lead for lead in put_off.values() if self.frontier.take(lead, now=True)]:
             return leads
         if self._only or self._unlisted is not None:
             return []
@@ -132,9 +135,8 @@ class Crawl:
             body, headers = stored, known.headers
         found = find_links(body, url, headers.get("content-type", ""))
         rule = self.run.policy.scope.judge(url).rule
-        if (found.nofollow or "nofollow" in directives(headers.get("x-robots-tag"))) and (
-            not rule or rule.obey_noindex
-        ):
+        nofollow = found.nofollow or "nofollow" in directives(headers.get("x-robots-tag"))
+        if nofollow and (not rule or rule.obey_noindex):
             return ()
         return [*found.pages, *(_FEED + feed for feed in found.feeds)]
 

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from supportcrawl.ingest.candidate import Fetch
+from supportcrawl.ingest.copies import page_copied_by, refusal_as_a_copy
 from supportcrawl.ingest.run import Run
 from supportcrawl.ingest.steps import process
-from supportcrawl.policy.addresses import normalize
+from supportcrawl.policy.addresses import normalize, origin_of
+from supportcrawl.policy.admission import Refusal
 from supportcrawl.reasons import Reason
 
 _NEVER_TEXT = re.compile(
@@ -19,7 +21,6 @@ _NEVER_TEXT = re.compile(
 _DIGITS = re.compile(r"\d+")
 _CALENDAR = re.compile(r"\b(?:19|20|21)\d\d[-/]\d\d?\b|[?&](?:date|day|week|month|year)=", re.IGNORECASE)
 _FRUITLESS = {Reason.LISTING, Reason.DUPLICATE, Reason.SOFT_NOT_FOUND, Reason.NO_TEXT}
-_NO_ARTICLE = {Reason.LISTING, Reason.NOT_FOUND, Reason.SOFT_NOT_FOUND, Reason.REDIRECTED, Reason.OUTSIDE_PREFIX}
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,42 +36,37 @@ class Frontier:
         self._run, self._limits = run, run.policy.file.limits
         self.seen: set[str] = set()
         self.in_sitemaps: dict[str, datetime | None] = {}
-        self.put_off: list[Lead] = []
+        self.put_off: dict[str, Lead] = {}
         self._taken = 0
         self._lookalikes: Counter[str] = Counter()
 
     def take(self, lead: Lead, *, now: bool = False) -> bool:
         """Whether to request this address. One that is new and refused gets its decision here."""
-        url = normalize(lead.url) or lead.url
+        url, run = normalize(lead.url) or lead.url, self._run
         if url in self.seen:
             return False
-        if url.endswith(".md") and not now:
-            self.put_off.append(lead)  # it may be the Markdown copy of a page that is yet to be read
+        if page_copied_by(url) and not now:
+            self.put_off.setdefault(url, lead)  # until its page has been read
             return False
         self.seen.add(url)
-        refusal, detail = self._run.policy.scope.judge(lead.url).refusal, ""
-        if not refusal and _NEVER_TEXT.fullmatch(url):
-            refusal = Reason.UNSUPPORTED_TYPE
-        elif not refusal and (original := self._original_of(url)):
-            refusal, detail = Reason.DUPLICATE, f"the Markdown copy of {original}"
-        if refusal:
-            process(self._run, Fetch(url, found_on=lead.found_on, refusal=refusal, detail=detail))
-            return False
-        if spent := self._spent_budget(url, lead):
-            process(self._run, Fetch(url, found_on=lead.found_on, failure=Reason.OVER_BUDGET, detail=spent))
-            return False
-        self._taken += 1
-        return True
+        if refusal := self._refusal(url):
+            process(run, Fetch(url, found_on=lead.found_on, refusal=refusal.reason, detail=refusal.detail))
+        elif spent := self._spent_budget(url, lead):
+            process(run, Fetch(url, found_on=lead.found_on, failure=Reason.OVER_BUDGET, detail=spent))
+        else:
+            self._taken += 1
+            return True
+        return False
 
-    def count_answer(self, url: str) -> None:
+    def count_answer(self, url: str, lead: Lead) -> None:
         """Addresses that differ only in numbers or query draw on one budget, unless each is plainly an article."""
-        if url not in self.in_sitemaps and (shape := _shape(url)):
-            fruitless = self._run.tally.latest.get(url, (None, None))[1] in _FRUITLESS
+        if url not in self.in_sitemaps and (shape := self._shape(url, lead)):
+            fruitless = self._run.tally.reason_of(url) in _FRUITLESS
             self._lookalikes[shape] += fruitless or "&" in url or bool(_CALENDAR.search(url))
 
-    def trapped_at(self, url: str) -> str | None:
+    def trapped_at(self, url: str, lead: Lead) -> str | None:
         """Asked again just before sending, since a trap fills the queue faster than its answers come."""
-        if url in self.in_sitemaps or self._lookalikes.get(_shape(url), 0) < self._limits.lookalikes:
+        if url in self.in_sitemaps or self._lookalikes.get(self._shape(url, lead), 0) < self._limits.lookalikes:
             return None
         return self._exceeded("lookalikes", url)
 
@@ -79,25 +75,32 @@ class Frontier:
             return self._exceeded("pages", url)
         if lead.depth > self._limits.depth and url not in self.in_sitemaps:
             return self._exceeded("depth", url)
-        return self.trapped_at(url)
+        return self.trapped_at(url, lead)
 
     def _exceeded(self, budget: str, url: str) -> str:
         spent = f"limits.{budget} ({getattr(self._limits, budget):,})"
         self._run.alert("budget", f"The crawl hit {spent} at {url}. Deny the trap, or raise the limit.")
         return spent
 
-    def _original_of(self, url: str) -> str | None:
-        if not url.endswith(".md"):
-            return None
-        stem = url.removesuffix(".md")
-        twins = (stem, f"{stem}/", f"{stem}.html", re.sub(r"index(?:\.html)?$", "", stem))
-        # Whatever was decided on the page itself, a draft or a revocation included, holds for its copy.
-        decided = self._run.tally.latest
-        return next((twin for twin in twins if twin in decided and decided[twin][1] not in _NO_ARTICLE), None)
+    def _shape(self, url: str, lead: Lead) -> str:
+        # A site that answers every address with its not-found page grows relative links without end.
+        dead_end = self._run.tally.reason_of(lead.found_on) is Reason.SOFT_NOT_FOUND
+        return "found on a not-found page" if dead_end else _shape(url)
+
+    def _refusal(self, url: str) -> Refusal | None:
+        if reason := self._run.policy.scope.judge(url).refusal:
+            return Refusal(reason)
+        if _NEVER_TEXT.fullmatch(url) and url not in self.in_sitemaps:
+            return Refusal(Reason.UNSUPPORTED_TYPE)
+        return refusal_as_a_copy(self._run, url)
 
 
 def _shape(url: str) -> str:
-    path, query, _ = url.partition("?")
-    origin = url.find("/", len("https://"))
-    shape = path[:origin] + _DIGITS.sub("#", path[origin:]) + query
+    """What this address shares with its lookalikes; empty if it can have none."""
+    address, query, _ = url.partition("?")
+    origin = origin_of(address)
+    path = address.removeprefix(origin)
+    if len(segments := [name for name in path.split("/") if name]) > len(set(segments)):
+        return f"{origin} with a repeated segment"
+    shape = origin + _DIGITS.sub("#", path) + query
     return "" if shape == url else shape

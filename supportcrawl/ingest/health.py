@@ -43,7 +43,7 @@ def check_losses(run: Run) -> None:
         for page in served
         if not run.book.pages[page.identity].served
         and page.identity not in run.effects.moved
-        and run.tally.latest.get(page.url, (None, None))[1] not in _BY_OUR_OWN_POLICY
+        and run.tally.reason_of(page.url) not in _BY_OUR_OWN_POLICY
     ]
     if len(lost) > TOLERATED_LOSS * len(served):
         run.alert("pages_lost", f"{len(lost)} of {len(served)} pages are no longer served, such as {lost[0].url}.")

@@ -34,6 +34,10 @@ def family_of(url: str, document: Document) -> str:
     return f"{origin_of(url)}{path.removesuffix('/')}{'?' if query else ''}{query}"
 
 
+def article_id_in(family: str | None) -> str:
+    return (family or "").partition(" article ")[2]
+
+
 def content_hash_of(document: Document) -> str:
     return digest(document.title, document.text)
 

@@ -31,6 +31,11 @@ def reread(run: Run, urls: Collection[str]) -> None:
                 process(run, fetch)
 
 
+def reread_and_settle(run: Run, urls: Collection[str]) -> None:
+    reread(run, sorted(urls, key=address_rank))
+    settle(run)
+
+
 def settle(run: Run) -> None:
     """Correct what depended on the order of the pages: which duplicate is cited, and which blocks are repeats."""
     if run.dry_run:

@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from supportcrawl.extract.links import web_address
 from supportcrawl.extract.sitemaps import read_sitemap
 from supportcrawl.ingest.candidate import Fetch
+from supportcrawl.ingest.copies import page_copied_by
 from supportcrawl.ingest.frontier import Frontier, Lead
 from supportcrawl.ingest.run import Run
 from supportcrawl.ledger import decisions, schema
@@ -42,7 +44,9 @@ class Sitemaps:
     def unseen(self, leads: Iterable[SitemapLead]) -> list[SitemapLead]:
         fresh = []
         for lead in leads:
-            if (url := normalize(lead.url)) and url not in self._seen:
+            if not (url := normalize(web_address(lead.found_on or lead.url, lead.url) or "")):
+                self._note_invalid(lead.url, lead.found_on)
+            elif url not in self._seen:
                 if len(self._seen) >= MAX_SITEMAPS:
                     self._run.alert("budget", f"The site names more than {MAX_SITEMAPS:,} sitemaps.")
                     break
@@ -59,13 +63,13 @@ class Sitemaps:
             return self._unread(lead, fetch, error.reason, str(error))
         self._decide(lead, fetch, Outcome.REJECTED, Reason.SITEMAP)
         for entry in sitemap.bad_entries:
-            self._run.effects.note(
-                Decision(entry[:MAX_URL_CHARS], Outcome.REJECTED, Reason.INVALID_URL, found_on=lead.url)
-            )
+            self._note_invalid(entry, lead.url)
         for page in sitemap.pages:
             url = normalize(page.url) or page.url
             self._frontier.in_sitemaps[url] = page.modified_at or self._frontier.in_sitemaps.get(url)
             yield Lead(url, lead.url)
+            if (original := page_copied_by(url)) and self._run.policy.scope.judge(original).rule:
+                yield Lead(original, lead.url)
         yield from self.unseen(SitemapLead(url, lead.url) for url in sitemap.sitemaps)
 
     def _unread(self, lead: SitemapLead, fetch: Fetch, problem: Reason, detail: str) -> None:
@@ -80,7 +84,13 @@ class Sitemaps:
             self.failed.append(lead.url)
             self._decide(lead, fetch, Outcome.FAILED, Reason.SITEMAP_FAILED, f"{problem}: {detail}")
 
+    def _note_invalid(self, entry: str, found_on: str | None) -> None:
+        self._run.effects.note(Decision(entry[:MAX_URL_CHARS], Outcome.REJECTED, Reason.INVALID_URL, found_on=found_on))
+
     def _decide(self, lead: SitemapLead, fetch: Fetch, outcome: Outcome, reason: Reason, detail: str = "") -> None:
+        if reason is Reason.UNSUPPORTED_TYPE and self._run.policy.scope.judge(lead.url).rule:
+            self._frontier.put_off.setdefault(lead.url, Lead(lead.url, lead.found_on))  # a page of contents
+            return
         self._frontier.seen.add(lead.url)
         redirects = (*fetch.via, fetch.url)[1:]
         self._run.effects.note(Decision(lead.url, outcome, reason, detail, lead.found_on, redirects))

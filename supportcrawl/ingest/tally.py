@@ -42,6 +42,9 @@ class Tally:
     def outcome_of(self, url: str) -> Outcome | None:
         return self.latest[url][0] if url in self.latest else None
 
+    def reason_of(self, url: str | None) -> Reason | None:
+        return self.latest[url][1] if url in self.latest else None
+
     def is_news(self, decision: Decision) -> bool:
         return (self.outcome_of(decision.url), decision.outcome) not in _ECHOES
 

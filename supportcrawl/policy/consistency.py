@@ -24,6 +24,8 @@ def problems(file: PolicyFile) -> Iterator[Problem]:
     yield from _rules(file)
     yield from _addresses(file)
     yield from _headers(("headers",), file.headers)
+    if file.sitemaps and "sitemap" not in file.discover:
+        yield ("sitemaps",), "these would never be read; add sitemap to discover"
     for name, windows in file.classes.items():
         if name not in BUILT_IN_WINDOWS and windows.fresh_for is None:
             yield ("classes", name), f"a new class needs fresh_for; else {suggest(name, list(BUILT_IN_WINDOWS))}"
@@ -63,6 +65,8 @@ def _addresses(file: PolicyFile) -> Iterator[Problem]:
 
 
 def _headers(location: Location, headers: dict[str, str]) -> Iterator[Problem]:
-    for name in headers:
+    for name, value in headers.items():
+        if bare := re.search(r"(?:^|[\s=])\$([A-Z_][A-Z0-9_]*)$", value):
+            yield (*location, name), f"a variable needs braces; write ${{{bare[1]}}}"
         if not _HEADER_NAME.fullmatch(name) or name.lower() == "host":
             yield (*location, name), "is not a header that a policy can set"

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Mapping
+from typing import AnyStr
+from urllib.parse import quote
 
 from supportcrawl.errors import PolicyError
 from supportcrawl.policy.addresses import origin_of
@@ -9,13 +11,14 @@ from supportcrawl.policy.scope import Place, Purpose
 from supportcrawl.policy.site import Policy
 
 VARIABLE = re.compile(r"\$\{(\w+)\}")
+_SCRUBBED = "CREDENTIAL"
 _SHORTEST_SECRET = 12  # anything shorter could be an ordinary word of the page
 
 
 class Credentials:
     def __init__(self, policy: Policy, environment: Mapping[str, str]) -> None:
         self._policy, self._environment = policy, environment
-        self._secrets: set[bytes] = set()
+        self._secrets: set[str] = set()
         self._of_site = self._expand(policy.file.headers)
         self._of_rule = {rule.prefix: self._of_site | self._expand(rule.headers) for rule in policy.file.allow}
         self._further = [Place.of(prefix) for prefix in policy.file.network.credentials_also_to]
@@ -37,11 +40,14 @@ class Credentials:
             return self._of_site | agreed
         return self._of_site if any(prefix.holds(Place.of(url)) for prefix in self._further) else {}
 
-    def scrub(self, body: bytes) -> bytes:
-        """Some pages echo the request, and a stored page must not hold our token."""
+    def scrub(self, text: AnyStr) -> AnyStr:
+        """Some sites echo the request in a page or a redirect, and what we store must not hold our token."""
         for secret in self._secrets:
-            body = body.replace(secret, b"[credential]")
-        return body
+            if isinstance(text, bytes):
+                text = text.replace(secret.encode(errors="replace"), _SCRUBBED.encode())
+            else:
+                text = text.replace(secret, _SCRUBBED)
+        return text
 
     def _expand(self, headers: Mapping[str, str]) -> dict[str, str]:
         expanded = {name.title(): VARIABLE.sub(self._look_up, value) for name, value in headers.items()}
@@ -54,5 +60,5 @@ class Credentials:
         if not (value := self._environment.get(variable[1], "").strip()):
             raise PolicyError(f"{self._policy.site}: its headers need the environment variable {variable[1]}; set it")
         if len(value) >= _SHORTEST_SECRET:
-            self._secrets.add(value.encode(errors="replace"))
+            self._secrets |= {value, quote(value, errors="replace"), quote(value, safe="", errors="replace")}
         return value

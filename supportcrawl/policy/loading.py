@@ -69,7 +69,7 @@ def parse_policy(source: bytes, path: Path) -> Policy:
         raise PolicyError(f"{path}: the file's name is the site's; use only letters, digits, dots, - and _")
     if len(source) > MAX_POLICY_BYTES:
         raise PolicyError(f"{path}: larger than {MAX_POLICY_BYTES:,} bytes")
-    reader = _Reader()
+    reader = YamlReader()
     if not source.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
         source = source.replace("\xa0".encode(), b" ")  # as YAML comes out of a wiki or a chat
     try:
@@ -91,7 +91,7 @@ def parse_policy(source: bytes, path: Path) -> Policy:
     return Policy(path.stem, file)
 
 
-class _Reader:
+class YamlReader:
     """YAML to plain values, noting each one's line. Scalars stay text, so `building: 010` or `no` is not converted."""
 
     def __init__(self) -> None:

@@ -7,6 +7,8 @@ from protego import Protego
 AGENT = "supportcrawl"
 MAX_ROBOTS_BYTES = 512_000  # RFC 9309 lets a crawler ignore the rest
 _DIRECTIVES_WITH_A_VALUE = {"unavailable_after", "max-snippet", "max-image-preview", "max-video-preview"}
+_ADDRESSED = re.compile(r"\s*([a-z*][\w-]*)\s*:")
+_WITH_A_VALUE = re.compile(r"\b[\w-]{1,40}\s*:\s*[^\s;]+")
 
 
 class Robots:
@@ -33,9 +35,8 @@ def directives(*values: str | None) -> set[str]:
     for line in "\n".join(filter(None, values)).lower().splitlines():
         for_us = True
         for part in line.split(","):
-            name, colon, rest = (word.strip() for word in part.partition(":"))
-            if colon and name not in _DIRECTIVES_WITH_A_VALUE:
-                for_us, name = name in (AGENT, "*"), rest
+            if (addressed := _ADDRESSED.match(part)) and addressed[1] not in _DIRECTIVES_WITH_A_VALUE:
+                for_us, part = addressed[1] in (AGENT, "*"), part[addressed.end() :]
             if for_us:
-                found.update(re.split(r"[\s;]+", name))
+                found.update(re.split(r"[\s;]+", _WITH_A_VALUE.sub("", part)))
     return found | {"noindex", "nofollow"} if "none" in found else found

@@ -28,9 +28,9 @@ class Policy:
 
     @cached_property
     def text(self) -> str:
-        """What the ledger keeps of this policy: everything but credentials."""
-        secret = {"headers": True, "events": True, "allow": {"__all__": {"headers"}}}
-        return self.file.model_dump_json(by_alias=True, exclude_defaults=True, exclude=secret)  # type: ignore[arg-type]
+        """What the ledger keeps of this policy: neither credentials, nor what has no bearing on admission."""
+        left_out = {"headers": True, "events": True, "gate": True, "allow": {"__all__": {"headers"}}}
+        return self.file.model_dump_json(by_alias=True, exclude_defaults=True, exclude=left_out)  # type: ignore[arg-type]
 
     @cached_property
     def version(self) -> str:

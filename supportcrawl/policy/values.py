@@ -58,6 +58,10 @@ def _denied_path(entry: str) -> str:
         raise ValueError(f"{entry!r} must be whole path segments, like /ticket/; query keys go in deny_query")
     if re.search(r"[,;\s]\s*/|/\s*[,;]", entry):
         raise ValueError(f"{entry!r} looks like several entries; write them as a list, like [/ticket/, /account/]")
+    if re.search("[:;]", entry):
+        raise ValueError(
+            f"{entry!r} cannot be told from the name before its : or ; since servers differ; deny that name"
+        )
     return entry
 
 

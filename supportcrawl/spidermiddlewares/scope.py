@@ -21,6 +21,5 @@ class ScopeMiddleware(Component, BaseSpiderMiddleware):
             found_on = response.url if response else None
             depth = response.meta["lead"].depth + 1 if response and "lead" in response.meta else 0
             request.meta["lead"] = lead = Lead(request.url, found_on, depth)
-            request.errback = request.errback or self.spider.parse_failure
             return request if self.spider.job.frontier.take(lead, now=True) or request.dont_filter else None
         return request if self.spider.job.frontier.take(lead) else None

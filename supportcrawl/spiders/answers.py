@@ -1,5 +1,7 @@
 """Scrapy's responses and failures, as the plain `Fetch` that the core reads."""
 
+from typing import Any
+
 from scrapy import Request, exceptions
 from scrapy.http import Response
 
@@ -7,6 +9,7 @@ from supportcrawl import resolver
 from supportcrawl.component import Dropped, Refused
 from supportcrawl.ingest.candidate import KEPT_HEADERS, Fetch
 from supportcrawl.policy.addresses import host_of
+from supportcrawl.policy.credentials import Credentials
 from supportcrawl.reasons import Reason
 
 _FAILURES: dict[type[BaseException], Reason] = {
@@ -21,11 +24,11 @@ _FAILURES: dict[type[BaseException], Reason] = {
 def from_response(response: Response) -> Fetch:
     request = response.request
     assert request
-    headers = {
-        name: b"\n".join(values).decode("latin-1")
-        for name in KEPT_HEADERS
-        if (values := response.headers.getlist(name))
-    }
+    received = {name: [value.decode("latin-1") for value in response.headers.getlist(name)] for name in KEPT_HEADERS}
+    # Each X-Robots-Tag counts. Of any other header that a proxy has doubled, the last does.
+    headers = {name: "\n".join(each) if name == "x-robots-tag" else each[-1] for name, each in received.items() if each}
+    if "content-type" in headers:
+        headers["content-type"] = headers["content-type"].partition(",")[0]
     fetch = _of(request)
     fetch.status, fetch.headers, fetch.body = response.status, headers, response.body
     fetch.rendered = bool(request.meta.get("render"))
@@ -34,7 +37,8 @@ def from_response(response: Response) -> Fetch:
 
 def from_error(error: BaseException, request: Request) -> Fetch:
     fetch = _of(request)
-    fetch.status, fetch.detail = 0, str(error)
+    causes = getattr(error.__cause__, "reasons", ())  # Twisted wraps what went wrong in a list of failures
+    fetch.status, fetch.detail = 0, "; ".join(repr(cause.value) for cause in causes) or str(error)
     if isinstance(error, Refused):
         fetch.refusal, fetch.detail = error.reason, error.detail
     elif isinstance(error, Dropped):
@@ -47,6 +51,14 @@ def from_error(error: BaseException, request: Request) -> Fetch:
         fetch.failure, fetch.detail = Reason.BAD_CERTIFICATE, ""
     else:
         fetch.failure = next((why for kind, why in _FAILURES.items() if isinstance(error, kind)), Reason.UNREACHABLE)
+    return fetch
+
+
+def from_either(answer: Any, credentials: Credentials) -> Fetch:
+    """From a response or a `Failure`, with nothing of our credentials in it."""
+    fetch = from_response(answer) if isinstance(answer, Response) else from_error(answer.value, answer.request)
+    fetch.url, fetch.detail, *fetch.via = map(credentials.scrub, (fetch.url, fetch.detail, *fetch.via))
+    fetch.body = credentials.scrub(fetch.body)
     return fetch
 
 

@@ -4,6 +4,7 @@ import asyncio
 import os
 from collections.abc import AsyncIterator, Iterator
 from importlib.metadata import version
+from itertools import chain
 from typing import Any, ClassVar, Self, cast
 
 from scrapy import Request, Spider, signals
@@ -48,18 +49,16 @@ class SiteSpider(Spider):
     credentials: Credentials
 
     def __init__(
-        self, *, dry_run: object = False, withdraw_unlisted: object = False, only: tuple[str, ...] = (), **kwargs: Any
+        self, *, dry_run: object = False, withdraw_unlisted: object = False, only: Any = (), **kwargs: Any
     ) -> None:
-        if unknown := [name for name in kwargs if hasattr(SiteSpider, name) or name in SiteSpider.__annotations__]:
-            raise UsageError(f"{unknown[0]} cannot be given as a spider argument")
-        super().__init__(**kwargs)
-        self._options: dict[str, Any] = {
-            "dry_run": _flag(dry_run),
-            "withdraw_unlisted": _flag(withdraw_unlisted),
-            "only": only,
-        }
+        ours = {name for name in kwargs if hasattr(SiteSpider, name) or name in SiteSpider.__annotations__}
+        super().__init__(**{name: value for name, value in kwargs.items() if name not in ours})
+        self._dry_run, self._withdraw_unlisted = _flag(dry_run), _flag(withdraw_unlisted)
+        self._only = only.split() if isinstance(only, str) else only
         self.summary: Summary | None = None
         self.start_error: SupportcrawlError | None = None
+        if ours:
+            self.start_error = UsageError(f"{min(ours)} cannot be given as a spider argument.")
         self._closing: asyncio.Task[None] | None = None
 
     @classmethod
@@ -93,15 +92,9 @@ class SiteSpider(Spider):
                 yield request
 
     def parse(self, response: Response, **kwargs: Any) -> Iterator[Any]:
-        fetch = answers.from_response(response)
-        fetch.body = self.credentials.scrub(fetch.body)
-        lead = response.meta.get("lead") or Lead(response.url)
-        if (
-            self.policy.file.render == "always"
-            and fetch.status == 200
-            and not fetch.rendered
-            and isinstance(response, HtmlResponse)
-        ):
+        fetch, lead = answers.from_either(response, self.credentials), response.meta["lead"]
+        is_plain_html = fetch.status == 200 and not fetch.rendered and isinstance(response, HtmlResponse)
+        if is_plain_html and self.policy.file.render == "always":
             return self._render(fetch, lead)
         leads, feeds = self.job.survey(fetch, lead)
         yield PageItem(Candidate(fetch), lead)
@@ -109,26 +102,27 @@ class SiteSpider(Spider):
         yield from map(self._sitemap_request, self.job.sitemaps.unseen(SitemapLead(url, fetch.url) for url in feeds))
 
     def parse_failure(self, failure: Failure) -> Iterator[Any]:
-        request = failure.request
-        fetch, lead = answers.from_error(failure.value, request), request.meta["lead"]
+        fetch, lead = answers.from_either(failure, self.credentials), failure.request.meta["lead"]
         if fetch.failure is not Reason.STOPPED:
             self.job.survey(fetch, lead)
             yield PageItem(Candidate(fetch), lead)
 
     def request(self, lead: Lead) -> Request | None:
         if url := normalize(lead.url):
-            return Request(url, errback=self.parse_failure, meta={"lead": lead, "revalidate": True})
+            return Request(url, meta={"lead": lead, "revalidate": True})
         self.job.frontier.take(lead, now=True)  # for its decision
         return None
 
     async def download(self, url: str, purpose: Purpose) -> Fetch:
         """One answer, outside the queue but through every gate."""
-        chain: list[Request] = []
-        request = Request(url, meta={"purpose": purpose, "hops": chain})
+        hops: list[Request] = []
+        request = Request(url, meta={"purpose": purpose, "hops": hops})
         try:
-            return answers.from_response(await self.crawler.engine.download_async(request))
-        except Exception as error:
-            return answers.from_error(error, chain[-1] if chain else request)
+            answer = await self.crawler.engine.download_async(request)
+        except Exception:
+            answer = Failure()
+            answer.request = hops[-1] if hops else request
+        return answers.from_either(answer, self.credentials)
 
     def settled(self, item: PageItem) -> None:
         if item.candidate.wants_browser:
@@ -156,12 +150,11 @@ class SiteSpider(Spider):
             if rules := await robots.of(origin):
                 named += (SitemapLead(url, f"{origin}/robots.txt") for url in rules.sitemaps)
         waiting, listed = self.job.sitemaps.first(named), []
+        at_once = min(POLITE_CONCURRENCY, self.settings.getint("CONCURRENT_REQUESTS") or 1)  # each can be large
         while waiting and not self.stopping:
-            batch, waiting = waiting[:POLITE_CONCURRENCY], waiting[POLITE_CONCURRENCY:]
+            batch, waiting = waiting[:at_once], waiting[at_once:]
             fetches = await asyncio.gather(*(self.download(lead.url, Purpose.SITEMAP) for lead in batch))
-            for found in (
-                found for pair in zip(batch, fetches, strict=True) for found in self.job.sitemaps.read(*pair)
-            ):
+            for found in chain.from_iterable(map(self.job.sitemaps.read, batch, fetches)):
                 if isinstance(found, Lead):
                     listed.append(found)
                 else:
@@ -174,34 +167,35 @@ class SiteSpider(Spider):
         )
 
     def _parse_feed(self, answer: Any) -> Iterator[Any]:
-        request = answer.request
-        fetch = (
-            answers.from_error(answer.value, request) if isinstance(answer, Failure) else answers.from_response(answer)
-        )
-        for found in self.job.sitemaps.read(request.meta["sitemap"], fetch):
+        fetch = answers.from_either(answer, self.credentials)
+        for found in self.job.sitemaps.read(answer.request.meta["sitemap"], fetch):
             if following := self.request(found) if isinstance(found, Lead) else self._sitemap_request(found):
                 yield following
 
     def _render(self, shell: Fetch, lead: Lead) -> None:
         meta = {"lead": lead, "render": shell, "download_handler": "browser", "redirect_urls": list(shell.via)}
         if not self.stopping:
-            self.crawler.engine.crawl(Request(shell.url, errback=self.parse_failure, meta=meta, priority=1))
+            self.crawler.engine.crawl(Request(shell.url, meta=meta, priority=1))
 
     async def _open(self) -> None:
         try:
-            wiring.check(self.crawler)
-            self.credentials = Credentials(self.policy, os.environ)
-            self.job = Crawl(
-                Store.for_run(data_folder(), dry_run=self._options["dry_run"]), self.policy, **self._options
-            )
+            if not self.start_error:
+                self._begin()
         except SupportcrawlError as error:
             self.start_error = error
         finally:
             if not hasattr(self, "job"):
                 await self.crawler.engine.close_spider_async(reason="not started", error=True)
-        if self.policy.file.network.allow_private:
-            file = self.policy.file
-            resolver.private_allowed.update(map(host_of, (*self.policy.scope.origins, *file.sitemaps, *file.assets)))
+
+    def _begin(self) -> None:
+        policy, dry_run = self.policy, self._dry_run
+        wiring.check(self.crawler)
+        self.credentials = Credentials(policy, os.environ)
+        store = Store.for_run(data_folder(), dry_run=dry_run)
+        self.job = Crawl(store, policy, dry_run=dry_run, only=self._only, withdraw_unlisted=self._withdraw_unlisted)
+        if policy.file.network.allow_private:
+            addresses = (*policy.scope.origins, *policy.file.sitemaps, *policy.file.assets)
+            resolver.private_allowed[self] = set(map(host_of, addresses))
 
     def _take_leftovers(self) -> None:
         try:
@@ -224,6 +218,7 @@ class SiteSpider(Spider):
         )
 
     async def _close(self, reason: str) -> None:
+        resolver.private_allowed.pop(self, None)
         if hasattr(self, "job"):
             stopped_by = reason if reason != "finished" else "error" if self._closing else None
             self.summary = await asyncio.to_thread(self.job.finish, stopped_by)

@@ -129,20 +129,31 @@ async def test_a_gate_that_drops_out_stops_the_crawl(site, project, monkeypatch)
 
 async def test_credentials_go_only_to_their_rule_and_are_never_stored(site, project, monkeypatch, caplog):
     monkeypatch.setenv("STAFF_TOKEN", TOKEN)
-    site["/staff/"] = index_of(["/staff/echo", "/staff/moved"])
+    site["/staff/"] = index_of(["/staff/echo", "/staff/moved", "/staff/expired"])
     site["/staff/echo"] = lambda handler: article("echo", f"{filler(1)} <!-- {handler.headers['X-Token']} -->")
     site["/staff/moved"], site["/help/target"] = moved("/help/target"), article("target")
+    site["/staff/expired"] = moved(f"/login?token={TOKEN}")
     staff = rule(site, "/staff/", access="staff", headers={"X-Token": "${STAFF_TOKEN}"})
     project.write_policy(allow=[rule(site), staff], headers={"X-Site": "everywhere"})
     with caplog.at_level("DEBUG"):
         await project.crawl()
     assert {seen.path for seen in site.seen if "x-token" in seen.headers} == {
-        *("/staff/", "/staff/echo", "/staff/moved", "/staff/sitemap.xml", "/staff/llms.txt")
+        *("/staff/", "/staff/echo", "/staff/moved", "/staff/expired", "/staff/sitemap.xml", "/staff/llms.txt")
     }
     assert all(seen.headers["x-site"] == "everywhere" for seen in site.seen)
     raw = project.store().raw("harbor")
     stored = project.stored_bytes() + b"".join(raw.get(path.name) for path in raw.folder.iterdir())
-    assert TOKEN.encode() not in stored and b"everywhere" not in stored and TOKEN not in caplog.text
+    assert TOKEN.encode() not in stored and b"everywhere" not in stored
+    # Scrapy's debug lines name each address, and the site itself wrote the token into that one.
+    assert TOKEN not in caplog.text.replace(f"/login?token={TOKEN}", "")
+
+
+async def test_a_session_opened_by_one_rules_credentials_stays_with_that_rule(site, project):
+    site["/staff/"] = Reply(index_of(["/staff/a", "/help/linked"]), headers={"Set-Cookie": "session=1; Path=/"})
+    project.write_policy(allow=[rule(site), rule(site, "/staff/", access="staff", headers={"X-Token": TOKEN})])
+    await project.crawl(dry_run=True)
+    assert [seen.path for seen in site.seen if "cookie" in seen.headers] == ["/staff/a"]
+    assert site.requests_for("/help/linked")
 
 
 async def test_a_missing_variable_is_named_before_any_request(site, project):
@@ -199,6 +210,20 @@ async def test_retry_after_holds_the_whole_host(site, project, form):
     refused = site.requests_for("/help/busy")[0]
     later = [seen for seen in site.seen if seen.at > refused.at]
     assert len(later) == 2 and later[0].at - refused.at > 1.9
+
+
+async def test_a_host_that_gives_only_errors_ends_the_crawl(site, project, monkeypatch):
+    monkeypatch.setattr("supportcrawl.downloadermiddlewares.pace.MAX_WAIT_SECONDS", 0.3)
+    site.publish({f"busy-{n}": Reply(status=429, headers={"Retry-After": "0.2"}) for n in range(20)}, others=0)
+    project.write_policy(allow=[rule(site)], network={"concurrency": 1})
+    assert [alert.code for alert in (await project.crawl(dry_run=True)).alerts] == ["unreachable"]
+    assert len(site.seen) < 15
+
+
+async def test_a_spider_argument_cannot_replace_the_policy(site, project):
+    with pytest.raises(UsageError, match="policy cannot be given"):
+        await project.crawl(policy="another")
+    assert not site.seen
 
 
 async def test_a_very_long_retry_after_ends_the_crawl(site, project):

@@ -82,6 +82,7 @@ async def test_a_failed_fetch_keeps_the_page_and_its_clock(site, project, harbor
     ("outage", "headers", "alert"),
     [
         (Reply(status=503), {}, "unreachable"),
+        (Reply('<meta http-equiv="refresh" content="5; url=https://status.example/">', 503), {}, "unreachable"),
         (Reply(status=403), {}, "site_refused"),
         (Reply(CHALLENGE, 403), {}, "unreachable"),
         (Reply(status=401), {"Authorization": "expired"}, "site_refused"),
@@ -207,6 +208,17 @@ async def test_a_dry_run_stores_nothing(site, project, harbor):
     summary = await project.crawl(dry_run=True)
     assert [each.url for each in summary.decisions if each.outcome == "withdrawn"] == [harbor]
     assert project.decisions() == before and harbor in project.served()
+
+
+async def test_a_check_of_one_page_tells_its_refusal_from_an_outage(site, project, harbor):
+    site["/help/"], site["/sitemap.xml"] = Reply(status=404), urlset([harbor, site.url("other-0")])
+    await project.crawl()
+    site.outage = Reply(status=403)
+    await project.crawl(only=harbor)
+    assert harbor in project.served()
+    site.outage, site["/help/rent"] = None, Reply(status=403)
+    await project.crawl(only=harbor)
+    assert harbor not in project.served()
 
 
 def test_due_takes_whole_sites_then_just_aging_pages(site, project, harbor):

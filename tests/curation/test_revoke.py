@@ -1,7 +1,7 @@
 """Revoked stays revoked, and reinstating brings back just what was named."""
 
 import pytest
-from helpdesk import Reply, article, moved
+from helpdesk import Reply, article, index_of, moved
 from operator_desk import QUESTION, charged, command, deposits, rows
 from project import rule
 
@@ -177,3 +177,13 @@ async def test_a_target_that_nothing_knows_is_an_error(site, project):
         assert done.status == 2 and message in done.err, arguments
     assert rows("revocations") == [] and slugs(site, project) == {"deposits"}
     assert len(rows("revoke", "--prefix", site.origin)[0]["withdrawn"]) == 3
+
+
+@pytest.mark.parametrize("pasted", ["360001", "360001-An-older-title"])
+async def test_an_article_is_revoked_by_its_id_under_a_slug_that_no_crawl_met(site, project, pasted):
+    paths = ["/hc/en-us/articles/360001-Deposits", "/hc/en-us/articles/3600012-Rent"]
+    site.routes |= {"/hc/en-us/": index_of(paths), paths[0]: deposits(), paths[1]: article("rent")}
+    project.write_policy(allow=[rule(site, "/hc/en-us/")])
+    await project.crawl()
+    assert rows("revoke", f"{site.origin}/hc/en-us/articles/{pasted}")[0]["withdrawn"] == [site.origin + paths[0]]
+    assert list(project.served()) == [site.origin + paths[1]]

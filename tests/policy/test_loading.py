@@ -48,6 +48,9 @@ def test_the_example_policies_load():
         (ALLOW + "deny: ['/ticket/*']", ":4: deny: '/ticket/*' must be whole path segments"),
         (ALLOW + "deny: /ticket/, /account/", ":4: deny: '/ticket/, /account/' looks like several entries"),
         (ALLOW + "deny_query: preview, draft", ":4: deny_query: 'preview, draft' must be a query key alone"),
+        (ALLOW + "deny: ['/Help:Private/']", ":4: deny: '/Help:Private/' cannot be told from"),
+        (ALLOW + "headers: {Authorization: Bearer $TOKEN}", ":4: headers.Authorization: a variable needs braces"),
+        (ALLOW + "discover: links\nsitemaps: https://a.example/map", ":5: sitemaps: these would never be read"),
         (ALLOW + "    access:", ":4: allow.access: must be a name"),
         (
             ALLOW + "start: [https://help.example.com/]",

@@ -145,6 +145,8 @@ def test_the_whatwg_url_tests():
         ("googlebot: nofollow\nnoindex", True),
         ("max-image-preview: none", False),
         ("max-snippet:-1, noindex", True),
+        ("max-snippet:-1 noindex", True),
+        ("unavailable_after: Friday, 25-Jun-30 15:00:00 GMT, noindex", True),
     ],
 )
 def test_robots_directives_meant_for_us(value, noindex):
