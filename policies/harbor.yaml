@@ -38,3 +38,9 @@ classes:
   policy: {fresh_for: 14d, max_age: 730d}
 
 known_contacts: ["@harbor.example", "+1 415 555 0100"]
+
+# What `supportcrawl gate` asks of this site. Leaks, stale answers and broken citations always fail it.
+gate:
+  gold: [gold/harbor.yaml]
+  floors: {pass_rate: 0.9, coverage: 1, recall: 0.9, text_recall: 0.9}
+  ceilings: {wrong_refusals: 0.1, p95_ms: 2000}

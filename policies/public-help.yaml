@@ -5,3 +5,8 @@ allow:
 
 deny: [/search/, /login/, /account/, /tickets/, /community/]
 deny_query: [preview]
+
+# Put your own questions in the gold set. With no floors, every case must pass.
+gate:
+  gold: [gold/public-help.csv]
+  ceilings: {p95_ms: 2000}

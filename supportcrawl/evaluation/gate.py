@@ -1,0 +1,104 @@
+"""The release gate: whether a site's knowledge is fit to go live, and if not, why."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from supportcrawl.evaluation.cases import Case
+from supportcrawl.evaluation.gold import read_gold
+from supportcrawl.evaluation.holdings import Holdings
+from supportcrawl.evaluation.judging import faults_of
+from supportcrawl.evaluation.results import HARMS, Miss, Result
+from supportcrawl.evaluation.running import run_cases
+from supportcrawl.evaluation.scores import Scores, scores_of
+from supportcrawl.policy.floors import Gate
+from supportcrawl.policy.site import Policy
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    check: str
+    subject: str  # a site, an address, a case or a gold set
+    detail: str
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    gold: str
+    results: list[Result]
+    scores: Scores
+
+
+@dataclass(frozen=True, slots=True)
+class Inspection:
+    site: str
+    pages: int
+    chunks: int  # that could be served, and whose citations were checked
+    trials: list[Trial]
+    failures: list[Failure]
+
+
+def inspect(holdings: Holdings, sites: Sequence[str] = (), further_gold: Sequence[Path] = ()) -> list[Inspection]:
+    """With no site named: every policy, and every site that has live pages but no policy."""
+    policies = [holdings.folder.get(site) for site in dict.fromkeys(sites or holdings.policies)]
+    gold = {
+        policy.site: {
+            path: read_gold(path)
+            for path in (*(holdings.folder.path / name for name in policy.file.gate.gold), *further_gold)
+        }
+        for policy in policies
+    }
+    orphans = sorted({live.revision.site for live in holdings.lives} - holdings.policies.keys())
+    remedy = "it has live pages but no policy file; restore the file, or run `supportcrawl erase --site`"
+    return [
+        *(_inspect(holdings, policy, gold[policy.site]) for policy in policies),
+        *(Inspection(site, 0, 0, [], [Failure("scope", site, remedy)]) for site in orphans if not sites),
+    ]
+
+
+def _inspect(holdings: Holdings, policy: Policy, gold: dict[Path, list[Case]]) -> Inspection:
+    site, chunks, trials = policy.site, 0, []
+    failures = list(_unfit_pages(holdings, policy))
+    for servable in holdings.knowledge.export(site):
+        chunks += 1
+        failures += map(_failure, faults_of(holdings, servable.passage, holdings.resolve(servable.passage)))
+    if not chunks:
+        failures.append(Failure("empty", site, f"nothing of it can be served; run `supportcrawl crawl {site}`"))
+    if not gold:
+        failures.append(Failure("gold", site, "no gold set; name one under `gate: {gold: ...}` in its policy"))
+    for path, cases in gold.items():
+        if not cases:
+            failures.append(Failure("gold", str(path), "it has no cases"))
+        elif chunks:
+            results = run_cases(holdings, cases, policy.file.tenant)
+            trials.append(Trial(str(path), results, scores_of(results)))
+            failures += (_failure(miss, each) for each in results for miss in each.misses if miss.cause in HARMS)
+            failures += _missed_bounds(policy.file.gate, trials[-1])
+    pages = sum(live.revision.site == site for live in holdings.lives)
+    return Inspection(site, pages, chunks, trials, list(dict.fromkeys(failures)))
+
+
+def _unfit_pages(holdings: Holdings, policy: Policy) -> Iterator[Failure]:
+    for live in (live for live in holdings.lives if live.revision.site == policy.site):
+        url, verdict = live.revision.url, policy.scope.judge(live.revision.url)
+        if verdict.refusal or live.revision.tenant != policy.file.tenant:
+            why = verdict.refusal.meaning if verdict.refusal else f"indexed for the tenant {live.revision.tenant}"
+            yield Failure("scope", url, f"live, but {why}; run `supportcrawl crawl {policy.site}`")
+        if not live.revision.owner:
+            yield Failure("owner", url, "it has no owner; give its rule an `owner`")
+        if not (live.verified_at and live.indexed_at):
+            yield Failure("timestamp", url, "the ledger does not say when it was verified and indexed")
+
+
+def _failure(miss: Miss, result: Result | None = None) -> Failure:
+    return Failure(miss.cause, miss.source or "", miss.detail + (f" (case {result.case})" if result else ""))
+
+
+def _missed_bounds(gate: Gate, trial: Trial) -> Iterator[Failure]:
+    for check, bounds, side in (("floor", gate.least, "below"), ("ceiling", gate.most, "above")):
+        for name, bound in bounds.items():
+            score = getattr(trial.scores, name)
+            if score is None:
+                yield Failure(check, trial.gold, f"{name} has a {check}, but no case measures it")
+            elif round(bound - score if check == "floor" else score - bound, 9) > 0:
+                yield Failure(check, trial.gold, f"{name} is {score:.4g}, {side} the {check} of {bound:g}")

@@ -1,0 +1,59 @@
+"""What became of one case."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Cause(StrEnum):
+    LEAK = "leak"
+    STALE_ANSWER = "stale_answer"
+    BROKEN_CITATION = "broken_citation"
+    NOT_INGESTED = "not_ingested"
+    FILTERED = "filtered"
+    STALE = "stale"
+    HELD = "held"
+    REFUSED = "refused"
+    RANKED_LOW = "ranked_low"
+    TEXT_MISSING = "text_missing"
+    WRONG_STATUS = "wrong_status"
+
+
+HARMS = (Cause.LEAK, Cause.STALE_ANSWER, Cause.BROKEN_CITATION)
+
+
+@dataclass(frozen=True, slots=True)
+class Miss:
+    cause: Cause
+    reason: str  # a code that narrows the cause, such as the decision's reason or the filter
+    source: str | None
+    detail: str
+
+    def __str__(self) -> str:
+        return f"{self.cause} ({self.reason}): {': '.join(filter(None, (self.source, self.detail)))}"
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    case: str
+    where: str
+    question: str
+    status: str
+    expected_status: str | None
+    passed: bool
+    misses: tuple[Miss, ...]
+    notes: tuple[Miss, ...]  # sources of the case that mean no page, where that did not fail it
+    links: tuple[str, ...]
+    expected: dict[str, bool]  # each expected source, and whether it was ingested
+    rank: int | None  # of the first passage from an expected source
+    relevant: int  # passages from expected sources
+    text_found: bool | None
+    resolved: int  # passages whose citation resolves
+    fresh: int  # passages inside their window
+    milliseconds: float
+
+    @property
+    def is_covered(self) -> bool:
+        return not self.expected or any(self.expected.values())
+
+    def has(self, cause: Cause) -> bool:
+        return any(miss.cause is cause for miss in self.misses)

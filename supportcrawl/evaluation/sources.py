@@ -1,0 +1,120 @@
+"""From a source as a gold case writes it to the live pages that it means, or to the reason why there are none."""
+
+from dataclasses import dataclass, replace
+from itertools import accumulate
+
+from supportcrawl.curation.locating import Located, locate, spellings
+from supportcrawl.evaluation.cases import Source
+from supportcrawl.evaluation.holdings import Holdings
+from supportcrawl.ledger.pages import LiveRevision
+from supportcrawl.policy.consistency import suggest
+from supportcrawl.reasons import Reason
+from supportcrawl.records import Block, BlockType
+from supportcrawl.retrieval.answers import Passage
+
+
+@dataclass(frozen=True, slots=True)
+class Absence:
+    reason: str
+    detail: str
+    is_unknown: bool = False  # no crawl has met it, so it may be misspelt
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    source: Source
+    lives: tuple[LiveRevision, ...] = ()
+    section: frozenset[str] | None = None  # its chunks, if the source names a section that exists
+    absence: Absence | None = None
+
+    def has_chunk(self, url: str | None, chunk_id: str) -> bool:
+        return self.has_page(url) and (self.section is None or chunk_id in self.section)
+
+    def has_page(self, url: str | None) -> bool:
+        return any(live.revision.url == url for live in self.lives)
+
+    def has(self, passage: Passage) -> bool:
+        return any(self.has_chunk(passage.url, chunk_id) for chunk_id in (passage.chunk_id, *passage.neighbours))
+
+
+class Sources:
+    def __init__(self, holdings: Holdings) -> None:
+        self._holdings = holdings
+        self._origins = {origin: None for policy in holdings.policies.values() for origin in policy.scope.origins}
+        self._by_identity = {(live.revision.site, live.revision.identity): live for live in holdings.lives}
+        self._known: dict[tuple[Source, str | None], Target] = {}
+
+    def target(self, source: Source, tenant: str | None = None) -> Target:
+        """A path is looked for on every site, or, if `tenant` has met it, on that tenant's alone."""
+        if (source, tenant) not in self._known:
+            self._known[source, tenant] = self._find(source, tenant)
+        return self._known[source, tenant]
+
+    def _find(self, source: Source, tenant: str | None) -> Target:
+        is_path = source.address.startswith("/")
+        addresses = [origin + source.address for origin in self._origins] if is_path else [source.address]
+        located: list[Located] = []
+        if source.is_folder:
+            folders = tuple(url for address in addresses for url in spellings(address) if url.endswith("/"))
+            lives = [live for live in self._holdings.lives if f"{live.revision.url}/".startswith(folders)]
+        else:
+            with self._holdings.store.ledger.reading() as db:
+                located = [each for address in addresses for each in locate(db, address)]
+            own = {site for site, policy in self._holdings.policies.items() if policy.file.tenant == tenant}
+            if is_path or any(each.site in own and each.identity for each in located):
+                located = [each for each in located if each.site in own] or located
+            lives = [live for each in located if (live := self._by_identity.get((each.site, each.identity or "")))]
+        if not (allowed := tuple(live for live in lives if self._holdings.standing(live))):
+            return Target(source, tuple(lives), absence=self._absence(addresses, located, lives))
+        return self._section(source, allowed) if source.fragment else Target(source, allowed)
+
+    def _absence(self, addresses: list[str], located: list[Located], lives: list[LiveRevision]) -> Absence:
+        if lives:
+            return Absence("policy_changed", "the policy as it stands now lets nobody be served it")
+        if located:
+            decision = located[0].way[-1]
+            return _absence_for(decision.reason, decision.detail)
+        urls = [url for address in addresses for url in spellings(address)[:1]]
+        refusals = {policy.scope.judge(url).refusal for policy in self._holdings.policies.values() for url in urls}
+        if reasons := [reason for reason in Reason if reason in refusals and None not in refusals]:
+            # The later a reason stands, the nearer the address came to a rule.
+            return replace(_absence_for(reasons[-1]), is_unknown=True)
+        detail = "no crawl has met it. Check its spelling, then link to it or add it to `start`."
+        return Absence("never_seen", detail, is_unknown=True)
+
+    def _section(self, source: Source, lives: tuple[LiveRevision, ...]) -> Target:
+        inside: set[str] = set()
+        anchors: dict[str, None] = {}
+        for live in lives:
+            document, chunks = self._holdings.document(live), list(self._holdings.chunks(live.id).values())
+            anchors |= dict.fromkeys(block.anchor for block in (document.blocks if document else ()) if block.anchor)
+            inside |= {chunk.chunk_id for chunk in chunks if chunk.anchor == source.fragment}
+            if document and (span := _span(document.blocks, source.fragment)):
+                # A short entry may be packed into a chunk that starts before it.
+                starting = [chunk for chunk in chunks if chunk.offset in span]
+                inside |= {each.chunk_id for each in starting or [c for c in chunks if c.offset < span.start][-1:]}
+        if inside:
+            return Target(source, lives, frozenset(inside))
+        hint = suggest(source.fragment, list(anchors)[:200]) if anchors else "remove the fragment"
+        absence = Absence("no_such_section", f"the page has no such section; {hint}", is_unknown=True)
+        return Target(source, lives, absence=absence)
+
+
+def _absence_for(reason: Reason, detail: str = "") -> Absence:
+    return Absence(reason, f"{reason.meaning}{f' ({detail})' if detail else ''}. {reason.remedy}".strip())
+
+
+def _span(blocks: tuple[Block, ...], anchor: str) -> range | None:
+    """The characters of the document that stand under the block with this anchor."""
+    first = next((at for at, block in enumerate(blocks) if block.anchor == anchor), None)
+    if first is None:
+        return None
+    offsets = [0, *accumulate(len(block.markdown) + 2 for block in blocks)]
+    end = next((at for at in range(first + 1, len(blocks)) if not _is_under(blocks[at], blocks[first])), len(blocks))
+    return range(offsets[first], offsets[end])
+
+
+def _is_under(block: Block, opener: Block) -> bool:
+    if block.depth != opener.depth or opener.type is not BlockType.HEADING:
+        return block.depth > opener.depth
+    return block.type is not BlockType.HEADING or block.level > opener.level
