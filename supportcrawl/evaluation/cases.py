@@ -30,7 +30,7 @@ _OTHER_NAMES = {
     "version": "",
     "as_of": "date, as of date",
     "status": "expected status",
-    NOTE: "comment",
+    NOTE: "comment, remark",
 }
 _BETWEEN_SOURCES = re.compile(r"\s+|[,;|](?=https?://|/)", re.IGNORECASE)
 _HOST_FIRST = re.compile(r"[\w-]+(?:[.:][\w-]+)+/")
@@ -102,7 +102,7 @@ def case_of(where: str, entries: Iterable[tuple[str, str, Any]]) -> Case:
     for key, (place, items_given) in given.items():
         try:
             if items_given:
-                values[key] = _READERS.get(key, _one)(items_given)
+                values[key] = _READERS[key](items_given)
         except ValueError as error:
             raise UsageError(f"{place}: {key}: {error}") from None
     if "question" not in values:
@@ -184,6 +184,7 @@ def _status(items: list[Any]) -> Status:
 
 
 _READERS: dict[str, Callable[[list[Any]], Any]] = {
+    **dict.fromkeys(("id", "question", "locale", "version"), _one),
     "expected": _sources,
     "forbidden": _sources,
     "expected_text": _phrases,

@@ -2,17 +2,19 @@
 
 import io
 import json
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import yaml
-from charset_normalizer import from_bytes
+from bs4.dammit import UnicodeDammit
 
 from supportcrawl.errors import UsageError
 from supportcrawl.evaluation.cases import Case, case_of
 from supportcrawl.evaluation.sheets import read_sheet
+from supportcrawl.extract.formats import is_binary
 from supportcrawl.policy.loading import YamlReader
 
 MAX_GOLD_BYTES = 5_000_000
@@ -37,9 +39,14 @@ def _text_of(path: Path) -> str:
         raise UsageError(f"{path}: {error.strerror}") from None
     if len(source) > MAX_GOLD_BYTES:
         raise UsageError(f"{path}: larger than {MAX_GOLD_BYTES:,} bytes; split it")
-    if (text := from_bytes(source, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()) is None:
+    if source in (b"", BOM_UTF8):
+        return ""
+    # In a fixed order, since a detector takes a few words of Chinese in UTF-8 for Windows-1252.
+    decoded = UnicodeDammit(source, known_definite_encodings=["utf-8"], user_encodings=["windows-1252"])
+    text = decoded.unicode_markup or ""
+    if decoded.contains_replacement_characters or is_binary(text):
         raise UsageError(f"{path}: not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
-    return io.StringIO(str(text).replace("\xa0", " "), newline=None).read()
+    return io.StringIO(text.replace("\xa0", " "), newline=None).read()
 
 
 def _read_jsonl(text: str, path: Path) -> Iterator[Case]:

@@ -138,7 +138,7 @@ def test_no_cases_and_no_gold_set(examples):
 def test_floors_and_ceilings(examples):
     only_cases(examples, "- {question: deposit, expected: /help/deposits}\n- {question: pool, expected: /help/pool}")
     edit(examples, FLOORS, "floors: {coverage: 51%, pass_rate: 0.5, right_refusals: 0.5}")
-    edit(examples, "p95_ms: 2000", "p95_ms: 0.001")
+    edit(examples, "p95_ms: 600000", "p95_ms: 0.001")
     low, unmeasured, slow = (told.partition(".yaml: ")[2] for _, told in failures("harbor"))
     assert (low, unmeasured) == (
         "coverage is 0.5, below the floor of 0.51",

@@ -126,6 +126,11 @@ def test_a_mistake_names_its_line_and_its_fix(load, name, content, message):
     assert message in str(caught.value)
 
 
+def test_a_little_chinese_among_english_is_not_taken_for_another_encoding(load):
+    [*_, case] = load("g.csv", "question\n" + "How do I get a refund for my order?\n" * 20 + "垢覆冲煌" * 3)
+    assert case.question == "垢覆冲煌" * 3
+
+
 def test_a_case_expects_an_answer_unless_it_only_forbids(load):
     cases = load("g.csv", "question,forbidden,expected\nbare,,\nforbids,/a,\nboth,/a,/b")
     assert [case.wanted_status for case in cases] == ["ok", None, "ok"]
