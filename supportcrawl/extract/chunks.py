@@ -133,12 +133,16 @@ def _bonds(blocks: Sequence[Block]) -> Iterator[Bond]:
             yield Bond.TOPIC
         elif block.type in OPENERS or block.depth < before.depth:
             yield Bond.LEAD_IN if leads_in(before) else Bond.PROCEDURE if whole else Bond.ENTRY
-        elif leads_in(before):
+        elif _is_caption(block, before) or (leads_in(before) and not (at > 1 and _is_caption(before, blocks[at - 2]))):
             yield Bond.LEAD_IN
         elif whole or (owners[at] is not None and owners[at] == owners[at - 1]):
             yield Bond.STEP if (step_number(block) or 0) > 1 else Bond.PROCEDURE
         else:
             yield Bond.BLOCK if block.type is BlockType.PARAGRAPH else Bond.SEQUEL
+
+
+def _is_caption(block: Block, before: Block) -> bool:
+    return before.type is BlockType.IMAGE and leads_in(block) and before.text[2:-1] in block.text
 
 
 def _name(block: Block) -> str:

@@ -46,21 +46,25 @@ def web_address(base: str, href: str) -> str | None:
 
 
 def _html_links(tree: LexborHTMLParser, url: str) -> Links:
-    pages, feeds = [], []
-    for node in tree.css("a[href], area[href], link[href]"):
-        attributes = node.attributes
-        href, rel = attributes["href"] or "", (attributes.get("rel") or "").lower().split()
-        if "nofollow" in rel:
+    pages, feeds, bases = [], [], []
+    for node in tree.css("[href]"):
+        tag, attributes = node.tag, node.attributes
+        href = attributes.get("href") or ""
+        rel = (attributes["rel"] or "").lower().split() if "rel" in attributes else ()
+        if tag == "base":
+            bases.append(href)
+        elif "nofollow" in rel:
             continue
-        if node.tag != "link" or _PAGE_RELATIONS.intersection(rel):
+        elif tag in ("a", "area") or (tag == "link" and _PAGE_RELATIONS.intersection(rel)):
             pages.append(href)
+        elif tag != "link":
+            continue
         elif "sitemap" in rel or ("alternate" in rel and (attributes.get("type") or "").lower() in _FEED_TYPES):
             feeds.append(href)
         elif "alternate" in rel and "hreflang" in attributes:
             pages.append(href)
-    pages += [node.attributes["src"] or "" for node in tree.css("frame[src], iframe[src]")]
-    base_node = tree.css_first("base[href]")
-    base = (base_node and web_address(url, base_node.attributes["href"] or "")) or url
+    pages += [node.attributes["src"] or "" for node in tree.css("[src]") if node.tag in ("frame", "iframe")]
+    base = (web_address(url, bases[0]) if bases else None) or url
     return Links(_absolute(base, pages), _absolute(base, feeds), _says_nofollow(tree))
 
 
@@ -70,10 +74,10 @@ def _absolute(base: str, hrefs: Iterable[str]) -> tuple[str, ...]:
 
 
 def _says_nofollow(tree: LexborHTMLParser) -> bool:
-    for node in tree.css("meta[name][content]"):
-        if (node.attributes["name"] or "").strip().lower() in _ROBOT_NAMES:
+    for node in tree.tags("meta"):
+        if (node.attrs.get("name") or "").strip().lower() in _ROBOT_NAMES:
             # The value of a directive such as `max-image-preview: none` is not a directive.
-            directives = re.findall(r"[\w-]+(?:\s?:\s?[\w-]+)?", (node.attributes["content"] or "").lower())
+            directives = re.findall(r"[\w-]+(?:\s?:\s?[\w-]+)?", (node.attrs.get("content") or "").lower())
             if "nofollow" in directives or "none" in directives:
                 return True
     return False

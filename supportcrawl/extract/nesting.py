@@ -10,13 +10,18 @@ from supportcrawl.records import UnreadableError
 
 MAX_DEPTH = 512
 
-# The parser's time grows with tags times depth, so a page that is short and closes its tags needs no scan.
+# The parser's time grows with tags times depth, so a page with fewer tags costs it under a second, and needs no scan.
 _HARMLESS_TAGS = 20_000
 # The scan does not repair markup as the parser does, so it refuses only what is far past the limit.
 _HOPELESS_DEPTH = 4 * MAX_DEPTH
+# Most tags are in short inline elements that close at once. The pattern passes over those, so the loop sees few.
+_SPAN = r"<span(?: [^>]*+)?>[^<]*+</span>"
+_CLOSED = "|".join(rf"<{name}(?: [^>]*+)?>(?:[^<]++|{_SPAN})*+</{name}>" for name in ("span", "code", "em"))
+_LINK = rf"<a [^>]*+>(?:[^<]++|{_CLOSED})*+</a>"
 _TAG = re.compile(
-    r"<(?:!--.*?(?:-->|\Z)|(script|style|textarea)\b[^<]*(?:<(?!/\1)[^<]*)*|(/?)([a-z][^\s/>]*+)[^>]*+((?<=/))?)",
-    re.DOTALL | re.IGNORECASE,
+    rf"(?:[^<]++|{_CLOSED}|{_LINK})*+(?:<(?i:!--.*?(?:-->|\Z)|(script|style|textarea)\b[^<]*(?:<(?!/\1)[^<]*)*"
+    r"|(/?)([a-z][^\s/>]*+)[^>]*+((?<=/))?)?|\Z)",
+    re.DOTALL,
 )
 _VOID = {
     "area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "param", "source", "track", "wbr",
@@ -37,10 +42,7 @@ def too_deep() -> UnreadableError:
 
 def parse(html: str) -> LexborHTMLParser:
     data = html.encode(errors="replace")
-    tags = data.count(b"<")
-    is_long = tags > _HARMLESS_TAGS
-    is_unclosed = tags > 2 * _HOPELESS_DEPTH and tags - 2 * data.count(b"</") > _HOPELESS_DEPTH
-    if (is_long or is_unclosed) and _is_hopeless(html):
+    if len(data) > 3 * _HARMLESS_TAGS and data.count(b"<") > _HARMLESS_TAGS and _is_hopeless(html):
         raise too_deep()
     return LexborHTMLParser(data)
 

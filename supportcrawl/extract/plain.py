@@ -58,7 +58,7 @@ def text_block(text: str, anchor: str = "") -> Block:
 
 
 def printable(text: str) -> str:
-    """Without colour codes, control characters and soft hyphens, PDFium's mark for a word broken across lines among them."""
+    """Without colour codes, control characters (PDFium marks a broken word with one) and soft hyphens."""
     return _UNPRINTED.sub("", text)
 
 

@@ -1,13 +1,14 @@
 """What is known about each help-centre platform. The knowledge itself is in platforms.yaml."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
 import yaml
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from supportcrawl.extract.nesting import parse
 
@@ -55,14 +56,18 @@ def _platform(name: str, profile: dict[str, Any]) -> Platform:
 
 
 def recognise(html: str, url: str | None) -> Platform | None:
-    return recognise_tree(parse(html), url)
+    tree = parse(html)
+    return recognise_tree(tree, tree.tags("meta"), tree.tags("script"), url)
 
 
-def recognise_tree(tree: LexborHTMLParser, url: str | None) -> Platform | None:
-    declared = [f"{node.attrs.get('name')}={node.attrs.get('content')}"[:40] for node in tree.tags("meta")]
+def recognise_tree(
+    tree: LexborHTMLParser, metas: Iterable[LexborNode], scripts: Iterable[LexborNode], url: str | None
+) -> Platform | None:
+    """The caller finds `metas` and `scripts`, which it needs too: each search of a large tree is slow."""
+    declared = [f"{attrs.get('name')}={attrs.get('content')}"[:40] for attrs in (node.attributes for node in metas)]
     sheets = [node.attrs.get("href") or "" for node in (tree.head.iter() if tree.head else ()) if node.tag == "link"]
-    scripts = [node.attrs.get("src") or "" for node in tree.tags("script")]
-    signs = "\n".join(declared + sheets + scripts).lower()
+    sources = [node.attrs.get("src") or "" for node in scripts]
+    signs = "\n".join(declared + sheets + sources).lower()
     by_markup = (platform for platform in platforms() if any(sign in signs for sign in platform.signs))
     by_address = (platform for platform in platforms() if _search(platform.address, url))
     return next(by_markup, None) or next(by_address, None)

@@ -86,7 +86,7 @@ def _lines(block: Block) -> Iterator[Piece]:
     first_in_frame, previous_end = False, 0
     for match in _LINE.finditer(text):
         line = match[0].rstrip()
-        if not line:
+        if not line or (line == ">" and block.type in (BlockType.CALLOUT, BlockType.QUOTE)):
             continue
         margin = line[: _margin_width(line)]
         body, indent = line[len(margin) :], re.sub(r"[^\s>]", " ", margin)
@@ -107,6 +107,8 @@ def _lines(block: Block) -> Iterator[Piece]:
             header = ""
         if framed or not line.strip("> "):
             piece.bond = Bond.FRAME
+        elif block.type is BlockType.CALLOUT and previous_end == len(previous) and previous.endswith("**"):
+            piece.bond = Bond.OPENER  # after the callout's title
         elif _ITEM.match(line) and not piece.tail:
             piece.bond = Bond.STEP if block.type is BlockType.STEPS else Bond.ITEM
         elif block.type is BlockType.STEPS and not piece.head:

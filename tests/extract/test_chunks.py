@@ -233,6 +233,19 @@ def test_a_heading_in_a_tab_lies_under_the_tab_and_ends_with_it():
     ]
 
 
+def test_a_long_callout_keeps_its_title_and_no_part_ends_in_a_blank_line():
+    body = "\n>\n".join(f"> {prose(n, 14)}" for n in range(4))
+    chunks = texts(paragraph(prose("a", 3)), Block(BlockType.CALLOUT, f"> **Take care**\n{body}"))
+    assert any("**Take care**\n> You can" in text for text in chunks)
+    assert all(text.endswith(".") for text in chunks)
+
+
+def test_a_caption_stays_with_its_picture():
+    figure = Block(BlockType.IMAGE, "![The desktop]"), paragraph("**Figure 1. The desktop**")
+    chunks = texts(paragraph(prose("a", 13)), *figure, paragraph(prose("b", 14)))
+    assert any("![The desktop]\n\n**Figure 1. The desktop**" in text for text in chunks)
+
+
 def test_each_question_of_an_accordion_is_a_chunk():
     entries = [(Block(BlockType.LABEL, f"**Question {n}?**"), paragraph(prose(n, 3), depth=1)) for n in range(3)]
     assert texts(*(block for entry in entries for block in entry)) == [f"{q.text}\n\n{a.text}" for q, a in entries]
@@ -289,9 +302,9 @@ def test_any_blocks_give_bounded_chunks_that_cover_the_text_once(blocks):
     source, chunks = document.text, chunk(document)
     offsets = [c.offset for c in chunks]
     assert offsets == sorted(set(offsets))
-    assert not source[: offsets[0] if offsets else None].strip()
+    assert not source[: offsets[0] if offsets else None].replace(">", "").strip()
     for piece, end in zip(chunks, [*offsets[1:], len(source)], strict=False):
         own, text = "".join(source[piece.offset : end].split()), "".join(piece.text.split())
-        assert len(piece.text) <= MAX_PASSAGE_CHARS and own and own in text
+        assert len(piece.text) <= MAX_PASSAGE_CHARS and own and own.rstrip(">") in text  # less a blank quoted line
         if not set(source) & set("`~|>"):  # nothing that a chunk would repeat
             assert own == text

@@ -84,6 +84,25 @@ def test_a_draft_says_so(line):
     assert markdown(f"---\n{line}\n---\nText.").meta["status"] == "draft"
 
 
+@pytest.mark.parametrize("front", ["+++\ndraft = true\n+++", "+++ draft = true +++", '+++\r\nstatus = "draft"\r\n+++'])
+def test_a_draft_says_so_in_toml(front):
+    document = markdown(f"{front}\nText.")
+    assert (document.meta["status"], document.text) == ("draft", "Text.")
+
+
+def test_toml_front_matter():
+    document = markdown('+++\ntitle = "Fees"\nlastmod = 2026-03-04\ndraft = false\n[menu]\nweight = 1\n+++\nText.')
+    assert (document.title, document.modified_at) == ("Fees", datetime(2026, 3, 4, tzinfo=UTC))
+    assert "status" not in document.meta
+    assert refusal(b"+++\ndraft = yes\n+++\nText.", "a.md") is Reason.UNREADABLE
+
+
+@pytest.mark.parametrize("name", ["a.md", "a.txt"])
+def test_colour_codes_and_control_characters_go(name):
+    text = "\x1b[1;31mError\x1b[0m: \x1b]8;;https://a.example\x1b\\N\bNo\x1b]8;;\x1b\\ di\u200bsk\x07\x7f\u202e."
+    assert read(text.encode(), f"{SITE}/{name}").text == "Error: No disk."
+
+
 def test_broken_front_matter_is_refused_but_a_rule_is_not_front_matter():
     assert refusal(b"---\ntitle: a: b\nstatus: draft\n---\nText.", "a.md") is Reason.UNREADABLE
     assert "Some words" in markdown("---\n\nSome words.\n\n---\n\nMore.").text

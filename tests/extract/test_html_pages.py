@@ -243,6 +243,25 @@ def test_other_dates(main, head, expected):
     assert (date and f"{date:%Y-%m-%d %H:%M}") == expected
 
 
+@pytest.mark.parametrize("line", ["Last updated on February 19th, 2021", "Stand: 19.02.2021"])
+def test_a_date_that_the_author_wrote_is_content(line):
+    document = read(page(f"<p><em>{line}</em></p><p>{PROSE}</p>"))
+    assert (document.blocks[0].text, document.modified_at) == (line, datetime(2021, 2, 19, tzinfo=UTC))
+
+
+@pytest.mark.parametrize(("main", "expected"), [("", None), ("<p>Updated 4 March 2020</p>", 2020)])
+def test_a_build_date_is_not_the_contents(main, expected):
+    html = f"""<script src="_static/doctools.js"></script><div class="body" role="main"><h1>Fees</h1>{main}
+        <p>{PROSE}</p></div><div class="footer">Last updated on October 07, 2026.</div>"""
+    date = read(html).modified_at
+    assert (date and date.year) == expected
+
+
+def test_a_date_in_the_sites_footer_is_read():
+    html = page(f"<p>{FACT}</p>").replace("Made by Acme", "<ul><li>Last edited on 4 March 2026</li></ul>")
+    assert (read(html).text, read(html).modified_at) == (FACT, datetime(2026, 3, 4, tzinfo=UTC))
+
+
 def test_what_the_page_declares():
     head = """<base href="/docs/"><link rel="Canonical" href="refunds"><meta name="Robots" content="noindex">
         <meta name="robots" content="nofollow"><meta property="og:type" content="article">"""

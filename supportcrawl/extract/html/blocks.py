@@ -63,8 +63,9 @@ class BlockWriter:
             self._paragraphs(run)
 
     def _paragraphs(self, run: list[Element | str]) -> None:
-        if not isinstance(run[0], str):  # else the run starts with words
-            if not any(node.strip() if isinstance(node, str) else node.size for node in run):
+        first = run[0]
+        if not isinstance(first, str):  # else the run starts with words
+            if not first.size and not any(node.strip() if isinstance(node, str) else node.size for node in run):
                 self._wordless(run)
                 return
             if controls := only_controls(run):
@@ -75,7 +76,7 @@ class BlockWriter:
                 run = [node for node in run if isinstance(node, str) or node.tag != "button"]
         text = self._inline.render(run)
         for paragraph in "\n".join(map(tidy, text.split(BREAK))).split("\n\n") if BREAK in text else (tidy(text),):
-            if "# " in paragraph or "```" in paragraph or "~~~" in paragraph:
+            if "#" in paragraph or "~" in paragraph or ("`" in paragraph and "```" in paragraph):
                 paragraph = _LOOKS_LIKE_MARKUP.sub(r"\\", paragraph)
             self._add(BlockType.PARAGRAPH, paragraph.strip())
 
@@ -172,8 +173,7 @@ class BlockWriter:
             if isinstance(child, str) and child.isspace():
                 continue
             is_item = not isinstance(child, str) and child.tag == "li"
-            nodes = child.children if is_item and not isinstance(child, str) else [child]
-            text = joined(BlockWriter(self._inline, self._in_callout).write(nodes), "\n")
+            text = self._item(child.children if is_item and not isinstance(child, str) else [child])
             if not text and ordered and not isinstance(child, str):
                 text = child.text()  # a step that is only a button
             if not text:
@@ -187,6 +187,10 @@ class BlockWriter:
             items.append(indented(marker + text, indent))
             number += 1
         self._add(BlockType.STEPS if ordered else BlockType.LIST, "\n".join(items))
+
+    def _item(self, nodes: list[Element | str]) -> str:
+        inner = BlockWriter(self._inline, self._in_callout).write(nodes)
+        return inner[0].text if len(inner) == 1 and inner[0].type is BlockType.PARAGRAPH else joined(inner, "\n")
 
     def _table(self, table: Element) -> None:
         rows = tables.rows_of(table)

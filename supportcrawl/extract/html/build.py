@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from supportcrawl.extract.html.code import code_text
-from supportcrawl.extract.html.concealed import Panels, looks_hidden
-from supportcrawl.extract.html.emails import restore_emails
+from supportcrawl.extract.html.concealed import MAY_HIDE, Panels, class_hides, looks_hidden
+from supportcrawl.extract.html.emails import ATTRIBUTE, restored_address
 from supportcrawl.extract.html.styles import concealed_by_sheets
-from supportcrawl.extract.html.tabs import find_tabs
+from supportcrawl.extract.html.tabs import label_panels
 from supportcrawl.extract.html.tree import BLOCK_TAGS, HEADINGS, Element
 from supportcrawl.extract.nesting import MAX_DEPTH, too_deep
 
@@ -19,6 +19,8 @@ _NEVER_TEXT = {
     "nav", "dialog",
 }  # fmt: skip
 _MAY_BE_SKIPPED = _NEVER_TEXT | {"-comment"}
+_RARE = MAY_HIDE | {ATTRIBUTE, "role"}
+_NOTED = HEADINGS | {"pre", "time"}
 # Our tree is walked by recursion, so wrappers below this depth are dissolved.
 _WALKABLE_DEPTH = 80
 _WALKABLE_HEIGHT = 20
@@ -43,11 +45,10 @@ def build(tree: LexborHTMLParser, essential: Set[int] = frozenset(), dropped: Se
 
     This loop visits every node, so it measures as it goes and calls as little as it can.
     """
-    restore_emails(tree)
-    labels, tabs = find_tabs(tree)
     hidden = concealed_by_sheets(tree)
     can_open = Panels(tree).can_open
-    skipped, not_code = tabs.union(dropped), hidden.union(dropped)
+    not_code = hidden.union(dropped)
+    classes: set[str] = set()  # and roles
     parent = Element("body", {}, None, tree.body.mem_id if tree.body else 0)
     page = Page(parent, {parent.key: parent})
     elements, dated = page.elements, page.dated
@@ -72,33 +73,40 @@ def build(tree: LexborHTMLParser, essential: Set[int] = frozenset(), dropped: Se
                 node = node.next
                 continue
             tag, key = node.tag or "", node.mem_id
-            if tag == "textarea" and "readonly" in node.attrs:  # a snippet to copy
-                tag = "pre"
-            if (tag in _MAY_BE_SKIPPED and key not in essential) or key in skipped:
+            if (tag in _MAY_BE_SKIPPED and key not in essential) or key in dropped:
                 if tag == "svg" and (label := node.attrs.get("aria-label")):  # a tick or cross, perhaps
                     parent.children.append(Element(tag, {"aria-label": label}, parent))
-                node = node.next
-                continue
+                if tag != "textarea" or key in dropped or "readonly" not in node.attrs:
+                    node = node.next
+                    continue
+                tag = "pre"  # a snippet to copy
             attrs = node.attributes
             element = Element(tag, attrs, parent, key, len(elements))
-            if key in labels:
-                element.label = labels[key]
-            elif attrs and (key in hidden or looks_hidden(element)) and not (key in essential or can_open(element)):
-                node = node.next
-                continue
+            if attrs:
+                classes.add(element.names)
+                is_plain = _RARE.isdisjoint(attrs)
+                is_hidden = class_hides(element.names) if is_plain else looks_hidden(element)
+                if (is_hidden or key in hidden) and not (key in essential or can_open(element)):
+                    node = node.next
+                    continue
+                if not is_plain:
+                    classes.add(element.get("role"))
+                    if address := restored_address(attrs.get(ATTRIBUTE)):
+                        parent.children.append(address)
+                        parent.size += len(address)
+                        between_blocks, node = False, node.next
+                        continue
             elements[key] = element
             parent.children.append(element)
             above.append(node)
             if len(above) > deepest and (deepest := len(above)) > MAX_DEPTH:
                 raise too_deep()
             parent, between_blocks = element, tag in BLOCK_TAGS
-            if tag == "pre":
-                _fill_code(element, node, not_code)
-                break
-            if tag == "time":
-                dated.append(element)
-            elif tag in HEADINGS:
-                page.headings.append(element)
+            if tag in _NOTED:
+                if tag == "pre":
+                    _fill_code(element, node, not_code)
+                    break
+                (dated if tag == "time" else page.headings).append(element)
             node = node.first_child
         closed = parent
         if closed.parent is None:
@@ -111,6 +119,7 @@ def build(tree: LexborHTMLParser, essential: Set[int] = frozenset(), dropped: Se
         if between_blocks or closed.has_blocks:
             parent.has_blocks = True
         node = above.pop().next
+    label_panels(tree, elements, classes)
     if deepest > _WALKABLE_DEPTH + _WALKABLE_HEIGHT:
         _flatten(page)
     return page

@@ -8,6 +8,7 @@ from itertools import chain, islice
 from selectolax.lexbor import LexborNode
 
 from supportcrawl.extract.html.concealed import looks_hidden
+from supportcrawl.extract.html.emails import ATTRIBUTE, restored_address
 from supportcrawl.extract.html.tree import INVISIBLE, Element
 
 _LINE_NUMBER = re.compile(r"(?:^|\s)(?:linenos?|line-?number|line-numbers-rows|lnt?|gutter)(?:\s|$)", re.IGNORECASE)
@@ -16,11 +17,18 @@ _LINE = re.compile(r"(?:^|[\s-])line(?:\s|$)")
 _LANGUAGE = re.compile(r"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush:\s*)([\w+#-]+)")
 _NO_LANGUAGE = frozenset({"default", "none", "text", "plain", "plaintext", "undefined", "wrapper"})
 _BACKTICKS = re.compile("`+")
+_OPENING_TAG = re.compile(r"<[^/][^>]*")
+_PLAIN_TAG = re.compile(
+    r'<(span|code|a|em|strong|b|i|var)(?: class="([^"&]*)")?(?: style="([^"&]*)")?(?: href="[^"]*")?'
+)
 _NOT_CODE = {"button", "script", "style", "svg", "-comment", "-text"}
 
 
 def code_text(pre: LexborNode, left_out: Set[int]) -> str:
     """The text of a <pre>, however its highlighter marks the ends of lines."""
+    is_plain = not left_out and all(map(_only_colours, set(_OPENING_TAG.findall(pre.inner_html or ""))))
+    if is_plain and (text := pre.text())[:1] != "1":
+        return f"\n{text}"
     parts = ["\n"]
     node = pre.first_child
     above: list[tuple[LexborNode, bool]] = []
@@ -40,7 +48,10 @@ def code_text(pre: LexborNode, left_out: Set[int]) -> str:
         elif tag not in _NOT_CODE and node.mem_id not in left_out:
             attrs = node.attributes
             is_shown, is_line = _role(tag, attrs.get("class"), attrs.get("style"), "hidden" in attrs)
-            if is_shown:
+            if is_shown and (address := restored_address(attrs.get(ATTRIBUTE))):
+                parts.append("\n" + address if line_ended else address)
+                line_ended = False
+            elif is_shown:
                 above.append((node, is_line))
                 node = node.first_child
                 continue
@@ -49,6 +60,12 @@ def code_text(pre: LexborNode, left_out: Set[int]) -> str:
         for at in numbers:
             parts[at] = parts[at].rstrip("0123456789")
     return "".join(parts)
+
+
+@lru_cache(maxsize=2048)
+def _only_colours(opening_tag: str) -> bool:
+    found = _PLAIN_TAG.fullmatch(opening_tag)
+    return found is not None and _role(found[1], found[2], found[3], hidden=False) == (True, False)
 
 
 @lru_cache(maxsize=2048)

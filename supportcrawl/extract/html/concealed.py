@@ -23,7 +23,9 @@ _FOLDED_BODIES = ({"toggle", "content"}, {"drop", "down", "body"})
 _PANEL_MARKS = frozenset({"data-tab", "data-tab-content", "data-state", "x-show"})
 _CLICKS = frozenset({"aria-expanded", "aria-controls"})
 _HEADING_CLICKS = _CLICKS | {"onclick", "data-toggle", "tabindex"}
+LINKED_TABS = '[href^="#"]:is(.tabs > li > a, :is(.tabs, .ui-tabs, #tabs) > ul > li > a)'  # their panels have only ids
 _MAX_OPENER = 300
+MAY_HIDE = frozenset({"hidden", "popover", "style"})
 
 
 def looks_hidden(element: Element) -> bool:
@@ -69,7 +71,7 @@ class Panels:
     @cached_property
     def _controlled(self) -> set[str | None]:
         """The ids that a tab or an accordion's button names."""
-        controls = self._tree.css('[aria-controls]:not([aria-haspopup]), [data-toggle][href^="#"]')
+        controls = self._tree.css(f'[aria-controls]:not([aria-haspopup]), [data-toggle][href^="#"], {LINKED_TABS}')
         return {node.attrs.get("aria-controls") or (node.attrs.get("href") or "")[1:] for node in controls}
 
 

@@ -43,7 +43,12 @@ def without_furniture(blocks: Iterable[Block], title: str, written_dates: Set[st
     kept: list[Block] = []
     after_question = False
     for block in blocks:
-        if block.type in _LINES and len(block.text) < _MAX_LINE and _is_furniture(block, written_dates):
+        if (
+            block.type in _LINES
+            and len(block.text) < _MAX_LINE
+            and "`" not in block.text
+            and _is_furniture(block, written_dates)
+        ):
             after_question = "?" in block.text
         elif not (after_question and block.text.lower() in ("yes", "no", "yes no")):
             after_question = False

@@ -7,6 +7,7 @@ from itertools import islice
 from ada_url import join_url
 
 from supportcrawl.extract.html.code import code_span
+from supportcrawl.extract.html.emails import restored_href
 from supportcrawl.extract.html.tree import BLOCK_TAGS, HEADINGS, Element, tidy
 
 BREAK = "\x00"  # stands for <br> until white space is collapsed; the parser never yields it
@@ -69,13 +70,12 @@ class Inline:
         self._base = base or url
         self._targets: dict[str, str | None] = {}
 
-    def _target(self, link: Element) -> str | None:
+    def _target(self, href: str) -> str | None:
         """Where a link leads, if that is outside this page."""
-        href = link.get("href").strip()
         if not href or href[0] == "#":
             return None
         if href not in self._targets:
-            address = web_address(self._base, href)
+            address = web_address(self._base, restored_href(href))
             outside = address and address.partition("#")[0] != self._page
             self._targets[href] = _escaped(address) if address and outside else None
         return self._targets[href]
@@ -101,6 +101,8 @@ class Inline:
         tag = element.tag
         if tag in _CODE_TAGS:
             text = element.raw_text()
+            if text.isidentifier() and text.isascii():
+                return f"`{text}`"
             return _around(text, code_span(words)) if (words := tidy(text)) else text
         if tag == "a":
             return self._link(element, bold)
@@ -120,10 +122,11 @@ class Inline:
         return f" {text} " if tag in BLOCK_TAGS else text
 
     def _link(self, link: Element, bold: bool) -> str:
-        if link.size < 20 and "#" in link.get("href") and is_permalink(link):
+        href = link.get("href")
+        if (link.size < 20 and "#" in href and is_permalink(link)) or (href[:11] == "javascript:" and "print" in href):
             return ""
         text = self.render(link.children, bold).replace(BREAK, " ")
-        target = self._target(link) if link.size else None
+        target = self._target(href.strip()) if link.size else None
         if not target or not (words := tidy(text)) or target == f"mailto:{words}":
             return text
         return _around(text, f"[{words}]({target})")

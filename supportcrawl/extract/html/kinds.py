@@ -104,7 +104,7 @@ class Notice:
         if self._shows(_PASSWORD):
             return is_named or _any_is(phrases.LOGIN, self._opening()) or (is_brief and not self.lists)
         if not is_named:
-            is_bare = says_nothing and self.size < 60 and len(self.blocks) < 4
+            is_bare = says_nothing and self.size < 80 and len(self.blocks) < 4
             return is_bare and (
                 _any_is(phrases.LOGIN, self._headings())
                 or (self._has(_PASSWORD) and not self.lists and not self._has("article, main"))

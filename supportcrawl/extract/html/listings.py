@@ -59,6 +59,9 @@ class _Tally:
             self._add_line(element)
         else:
             children = [child for child in element.elements() if child.size]
+            if sum(child.size for child in children if child.tag == "p" and not child.linked) > 4 * _LONG_INTRODUCTION:
+                self.prose += _LONG_INTRODUCTION
+                return
             cards = {id(child) for child in children if self._is_card(child)}
             alike = Counter(child.tag for child in children if id(child) in cards)
             loose = element.size - sum(child.size for child in children)

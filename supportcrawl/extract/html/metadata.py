@@ -20,9 +20,9 @@ _MIKE_BASE = re.compile(r'"base":\s*"([./]*)"')
 _UNRELEASED = frozenset({"next", "dev", "devel", "development", "main", "master", "nightly", "unreleased"})
 
 
-def meta_of(tree: LexborHTMLParser) -> dict[str, str]:
+def meta_of(metas: Iterable[LexborNode]) -> dict[str, str]:
     values: defaultdict[str, dict[str, None]] = defaultdict(dict)
-    for node in tree.tags("meta"):
+    for node in metas:
         attrs = node.attributes
         for name in (attrs.get("name"), attrs.get("property")):
             if name and (content := tidy(attrs.get("content") or "")):
@@ -40,8 +40,8 @@ def base_of(tree: LexborHTMLParser, url: str | None) -> str | None:
 
 
 def canonical_of(tree: LexborHTMLParser, base: str | None) -> str | None:
-    links = (link for link in tree.tags("link") if "canonical" in (link.attrs.get("rel") or "").lower().split())
-    return _first_address(links, base)
+    link = tree.css_first('link[rel~="canonical" i]')
+    return _first_address([link] if link else [], base)
 
 
 def _first_address(nodes: Iterable[LexborNode], base: str | None) -> str | None:

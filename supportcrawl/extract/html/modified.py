@@ -1,11 +1,11 @@
 """When a page says that it last changed."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import islice
 
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborNode
 
 from supportcrawl.extract.html import dates
 from supportcrawl.extract.html.build import Page
@@ -57,25 +57,29 @@ def _is_written(line: Element, bodies: Sequence[Element]) -> bool:
 
 
 def modified_at(
-    tree: LexborHTMLParser, places: Sequence[Element], meta: Mapping[str, str], locale: str | None
+    scripts: Iterable[LexborNode],
+    marked: Iterable[LexborNode],
+    places: Sequence[Element],
+    meta: Mapping[str, str],
+    locale: str | None,
 ) -> datetime | None:
+    """`marked` are the elements with `itemprop=dateModified`."""
     stated = list(dict.fromkeys(date for place in places if (date := _stated(place, locale))))
     if 0 < len(stated) <= _MAX_STATED:
         return stated[0]
-    for declared in _declared(tree, meta):
+    for declared in _declared(scripts, marked, meta):
         if date := dates.from_iso(declared):
             return date
     times = [place.get("datetime") for place in places if place.tag == "time" and _is_byline(place)]
     return next(filter(None, map(dates.from_iso, times)), None) if len(set(times)) <= _MAX_STATED else None
 
 
-def _declared(tree: LexborHTMLParser, meta: Mapping[str, str]) -> Iterator[str]:
+def _declared(scripts: Iterable[LexborNode], marked: Iterable[LexborNode], meta: Mapping[str, str]) -> Iterator[str]:
     yield from (meta[name].partition(", ")[0] for name in _META_NAMES if name in meta)
-    for script in tree.tags("script"):
+    for script in scripts:
         if script.attrs.get("type") == "application/ld+json":
             yield from _JSON_LD.findall(script.text())
-    for node in tree.css("[itemprop=dateModified]"):
-        yield node.attrs.get("content") or node.attrs.get("datetime") or ""
+    yield from (node.attrs.get("content") or node.attrs.get("datetime") or "" for node in marked)
 
 
 def _may_date_the_page(place: Element) -> bool:

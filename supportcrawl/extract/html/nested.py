@@ -28,6 +28,8 @@ def joined(blocks: list[Block], gap: str) -> str:
 
 
 def indented(text: str, indent: str) -> str:
+    if "\n" not in text:
+        return text
     first, *rest = text.split("\n")
     return "\n".join([first, *(indent + line if line else line for line in rest)])
 

@@ -2,70 +2,13 @@
 
 import re
 from collections.abc import Set
-from enum import IntEnum
-from functools import lru_cache
 from itertools import islice
 
 from supportcrawl.extract.html import phrases
-from supportcrawl.extract.html.inline import is_permalink
-from supportcrawl.extract.html.tree import BLOCK_TAGS, HEADINGS, Element, name_words
+from supportcrawl.extract.html.doubts import TELLING, Doubt, doubt_of, doubt_of_names
+from supportcrawl.extract.html.tree import BLOCK_TAGS, HEADINGS, Element
 from supportcrawl.extract.procedures import warns
 
-
-class _Doubt(IntEnum):
-    NONE = 0
-    IF_LINKS = 1  # a name that content has too: noise if it is mostly links
-    IF_BUTTONS = 2  # a subject of articles too: noise if it is short and asks for a click
-    IF_MINOR = 3  # a name that wrappers have too: noise unless it holds most of the page
-    ALWAYS = 4
-
-
-_ALWAYS = {
-    "comments", "comment", "disqus", "commentlist", "breadcrumb", "breadcrumbs", "feedback", "votes", "vote", "voting",
-    "rating", "ratings", "helpful", "reactions", "footer", "relatives", "newsletter", "subscribe", "sharing",
-    "sharedaddy", "pagination", "pager", "paginator", "navheader", "navfooter", "docnav", "byline", "avatar", "advert",
-    "advertisement", "adsbygoogle", "onetrust", "cookiebot", "editsection", "skiplink", "linenos", "linenodiv",
-}  # fmt: skip
-_IF_MINOR = {
-    "navbar", "navigation", "topbar", "masthead", "sidebar", "sidenav", "sphinxsidebar", "toolbar", "modal", "popup",
-    "popover", "share", "social", "related", "promo", "cta", "author", "meta", "metadata", "signup",
-}  # fmt: skip
-_IF_LINKS = {
-    "nav", "menu", "toc", "toctree", "header", "tags", "categories", "widget", "banner", "links", "dropdown", "skip",
-    "prev", "next", "edit", "recent", "print",
-    "attachments",
-}  # fmt: skip
-_IF_BUTTONS = {"cookie", "cookies", "gdpr", "consent"}
-_PAIRS = (
-    *({"cookie", box} for box in ("banner", "bar", "consent", "popup", "modal", "notification", "law", "dialog")),
-    {"cookies", "banner"},
-    {"copy", "button"},
-    *({what, how} for what in ("language", "version") for how in ("selection", "selector", "switcher", "picker")),
-    {"dropdown", "menu"},
-    {"dropdown", "panel"},
-    {"dropdown", "trigger"},
-    {"site", "header"},
-    {"site", "footer"},
-    {"material", "icons"},
-    {"material", "symbols"},
-    {"reading", "time"},
-    {"read", "time"},
-    {"last", "updated"},
-    {"published", "dates"},
-    {"consent", "banner"},
-    {"related", "articles"},
-    {"related", "posts"},
-    {"announcement", "bar"},
-    {"more", "questions"},
-)
-_BY_ROLE = {
-    **dict.fromkeys(("navigation", "dialog", "alertdialog", "search", "contentinfo", "tooltip"), _Doubt.ALWAYS),
-    **dict.fromkeys(("banner", "menu", "menubar", "toolbar", "complementary"), _Doubt.IF_MINOR),
-}
-_DESCRIPTIONS = frozenset({"itemprop", "aria-label", "data-testid"})
-_READERS_BOXES = frozenset({"comment", "comments", "feedback", "article-feedback", "page-feedback"})
-_NAMED_BY_AUTHORS = HEADINGS | {"section", "a", "span", "p", "dt", "li", "tr", "td", "table", "details", "article"}
-_SECTION_WORDS = frozenset({"section", "sect", "refsect", "chapter", "refentry", "appendix", "table", "figure"})
 _NEVER_NOISE = HEADINGS | {
     "pre",
     "code",
@@ -124,7 +67,7 @@ def is_landmark(element: Element) -> bool:
 
 
 def is_chrome(element: Element) -> bool:
-    return element.tag == "header" or _doubt(element) >= _Doubt.IF_MINOR or "menu" in element.words
+    return element.tag == "header" or doubt_of(element) >= Doubt.IF_MINOR or "menu" in element.words
 
 
 def is_contents(element: Element) -> bool:
@@ -151,17 +94,30 @@ def _prune(element: Element, essential: Set[int], total: int, in_article: bool) 
     for child in element.children:
         if isinstance(child, str):
             continue
+        if child.tag == "code":
+            previous = child
+            continue
         if child.key not in essential:
-            if (child.attrs or child.tag in _SUSPECT_TAGS) and _is_noise(child, total, in_article):
+            attrs = child.attrs
+            is_suspect = child.tag in _SUSPECT_TAGS or (
+                attrs and (not TELLING.isdisjoint(attrs) or doubt_of_names(child.names))
+            )
+            if is_suspect and _is_noise(child, total, in_article):
                 gone.add(child.key)
                 continue
-            if previous and child.linked and _is_link_box(child) and _announces_related(previous):
+            if (
+                previous
+                and child.linked
+                and previous.size <= _MAX_HEADING
+                and _is_link_box(child)
+                and _announces_related(previous)
+            ):
                 gone |= {child.key, previous.key} - essential
                 continue
         if child.size:
             previous = child
         inner = child.children
-        if (len(inner) > 1 or (inner and not isinstance(inner[0], str))) and child.tag != "code":
+        if len(inner) > 1 or (inner and not isinstance(inner[0], str)):
             changed |= _prune(child, essential, total, in_article)
     if gone:
         element.children = [child for child in element.children if isinstance(child, str) or child.key not in gone]
@@ -179,7 +135,7 @@ def _is_amid_text(element: Element) -> bool:
 
 
 def _announces_related(element: Element) -> bool:
-    if element.size > _MAX_HEADING or not (element.tag in HEADINGS or element.tag in ("p", "div")):
+    if element.tag not in HEADINGS and element.tag not in ("p", "div"):
         return False
     return bool(phrases.pattern(phrases.RELATED).fullmatch(phrases.plain(element.text().rstrip("¶#"))))
 
@@ -200,31 +156,28 @@ def _is_noise(element: Element, total: int, in_article: bool) -> bool:
         return is_minor and not _instructs(element)
     if tag == "header" and not in_article and not _is_amid_text(element):
         return is_minor or _is_link_box(element)
-    doubt = _doubt(element)
-    if (tag == "aside" or element.names == "sidebar") and doubt < _Doubt.ALWAYS:
+    doubt = doubt_of(element)
+    if (tag == "aside" or element.names == "sidebar") and doubt < Doubt.ALWAYS:
         return not _is_note(element) and (_is_link_box(element) or (is_minor and not _is_in_the_text(element)))
     if not doubt:
         return tag == "a" and _is_page_tool(element) and not _in_sentence(element)
     if _is_note(element) or _is_wording(element):
         return False
-    if doubt is _Doubt.IF_LINKS:
+    if doubt is Doubt.IF_LINKS:
         return _is_link_box(element) and not is_contents(element) and not _holds_heading(element)
-    if doubt is _Doubt.IF_BUTTONS:
+    if doubt is Doubt.IF_BUTTONS:
         return element.size < 3 * _PASSAGE and any(part.tag == "button" for part in element.walk())
     if _is_link_box(element):
-        return not (tag in ("a", "span", "li", "button", "img") and doubt < _Doubt.ALWAYS and _is_in_line(element))
+        return not (tag in ("a", "span", "li", "button", "img") and doubt < Doubt.ALWAYS and _is_in_line(element))
     if element.words.isdisjoint(_NO_SUBJECT) and element.get("id") != "comments" and _instructs(element):
         return False
-    if doubt is _Doubt.ALWAYS:
+    if doubt is Doubt.ALWAYS:
         return not ("card" in element.words and "footer" in element.words and in_article and not element.linked)
     return is_minor and not (prose > _PASSAGE and element.linked * 10 < prose and _is_amid_text(element))
 
 
 def _is_page_tool(link: Element) -> bool:
-    href = link.get("href")
-    if link.attrs.get("rel") in ("prev", "next"):
-        return True
-    return (href.startswith("javascript:") and "print" in href) or (href[:4] == "http" and bool(_SHARES.search(href)))
+    return link.attrs.get("rel") in ("prev", "next") or bool(_SHARES.search(link.get("href")))
 
 
 def _is_wording(element: Element) -> bool:
@@ -248,7 +201,7 @@ def _instructs(element: Element) -> bool:
     if "pre" in tags or any(part.tag == "ol" and part.prose > _SENTENCE for part in parts):
         return "time" not in tags
     is_section = any(part.tag in ("h2", "h3", "h4") for part in parts[:3]) and element.prose > _SENTENCE
-    is_topical = _doubt_of_names(element.names) is _Doubt.NONE or (element.prose > _PASSAGE and _is_amid_text(element))
+    is_topical = doubt_of_names(element.names) is Doubt.NONE or (element.prose > _PASSAGE and _is_amid_text(element))
     return is_section and is_topical and tags.isdisjoint(("button", "form", "label", "time")) and _is_amid_text(element)
 
 
@@ -285,44 +238,3 @@ def _holds_heading(element: Element) -> bool:
     links = [part for part in element.walk() if part.tag == "a" and part.size]
     stays = "accordion" in element.words or all(link.get("href").startswith("#") for link in links)
     return element.size < 300 and len(links) <= 1 and stays
-
-
-def _doubt(element: Element) -> _Doubt:
-    attrs = element.attrs
-    doubt = _doubt_of_names(element.names)
-    if "role" in attrs:
-        doubt = max(doubt, _BY_ROLE.get(element.get("role"), _Doubt.NONE))
-    if "id" in attrs and (element.tag not in _NAMED_BY_AUTHORS or attrs["id"] == "comments"):
-        by_id = _doubt_of_names(element.get("id"))
-        if by_id > doubt and not _is_named_after_its_subject(element):
-            doubt = by_id
-    if element.has_blocks and not _DESCRIPTIONS.isdisjoint(attrs):
-        doubt = _Doubt.ALWAYS if any(element.get(name).lower() in _READERS_BOXES for name in _DESCRIPTIONS) else doubt
-    if attrs.get("aria-hidden") == "true" and not element.has_blocks and (element.tag != "div" or len(attrs) == 1):
-        return _Doubt.ALWAYS  # an icon, or text that is not meant to be read
-    return doubt
-
-
-def _is_named_after_its_subject(element: Element) -> bool:
-    """Generators make ids of headings, so a section on "Comments" or "Navigation" has that id."""
-    if not element.words.isdisjoint(_SECTION_WORDS) or not element.has_blocks:
-        return element.has_blocks or element.tag != "div"
-    heading = next((part for part in islice(element.walk(), _NEAR) if part.tag in HEADINGS), None)
-    words = name_words(element.get("id"))
-    if heading is None or "comments" in words:
-        return heading is not None and any(map(is_permalink, heading.walk()))
-    return words == name_words(heading.text())
-
-
-@lru_cache(maxsize=16384)
-def _doubt_of_names(names: str) -> _Doubt:
-    if len(several := names.split()) > 1:
-        return max(map(_doubt_of_names, several))
-    words = name_words(names.partition("--")[0])
-    if not words.isdisjoint(_ALWAYS) or (len(words) > 1 and any(map(words.issuperset, _PAIRS))):
-        return _Doubt.ALWAYS
-    if not words.isdisjoint(_IF_MINOR):
-        return _Doubt.IF_MINOR
-    if not words.isdisjoint(_IF_BUTTONS) and words.isdisjoint(_IF_LINKS):
-        return _Doubt.IF_BUTTONS
-    return _Doubt.NONE if words.isdisjoint(_IF_LINKS) else _Doubt.IF_LINKS

@@ -59,7 +59,8 @@ FEEDBACK = r"""
     did this (?:\w+ )?(?:answer your question|help(?: you)?|(?:re)?solve your \w+)(?:\?.{0,60})?
     how (?:helpful|useful) was this(?: \w+)?|(?:how would you )?rate this (?:article|page|answer)
     did you find what you (?:were looking for|needed)|war(?:en)? (?:dieser|diese|das) (?:\w+ )?hilfreich.{0,40}
-    hat (?:dies|dieser artikel) (?:ihre|deine) frage beantwortet|avez-vous trouvé (?:la réponse à votre question|cela utile)
+    hat (?:dies|dieser artikel) (?:ihre|deine) frage beantwortet
+    avez-vous trouvé (?:la réponse à votre question|cela utile)
     (?:cet article|cette page|cela) vous a-t-(?:il|elle) été utile.{0,40}|ces informations vous.ont.elles été utiles
     (?:te |le )?(?:fue|ha sido|ha resultado|resultó) útil.{0,40}|ha quedado contestada tu pregunta
     (?:esse|este) artigo foi útil.{0,40}|(?:isto )?respondeu à sua pergunta|questo articolo ti è stato utile.{0,40}
@@ -126,8 +127,10 @@ NOT_FOUND = r"""
     page (?:unavailable|does not exist|missing)|nothing (?:was )?found
     (?:seite|artikel) (?:wurde )?nicht gefunden|die(?:se)? .{0,30}seite.{0,30} (?:existiert nicht|nicht gefunden.{0,10})
     (?:page|article) (?:introuvable|non trouvée?)|(?:la|cette) page .{0,30}(?:n'existe (?:pas|plus)|est introuvable)
-    nous n'avons pas (?:pu trouver|trouvé) (?:la|cette) page.{0,30}|diese seite gibt es (?:leider )?nicht(?: mehr)?
-    (?:no (?:hemos podido|pudimos|podemos|se pudo) encontrar|não (?:foi possível encontrar|encontramos)) \w+ página.{0,30}
+    nous n'avons pas (?:pu trouver|trouvé) (?:la|cette) page.{0,30}
+    diese seite gibt es (?:leider )?nicht(?: mehr)?
+    (?:no (?:hemos podido|pudimos|podemos|se pudo) encontrar|não (?:foi possível encontrar|encontramos)) \
+        \w+ página.{0,30}
     (?:такой|этой) страницы не(?:т| существует)|(?:запрашиваемая|такая|эта) страница не (?:найдена|существует)
     p[áa]gina (?:no|não) encontrada|(?:la|a|esta) página .{0,40}(?:no|não) existe|pagina non trovata
     la pagina .{0,30}non esiste|pagina niet gevonden|de pagina .{0,30}bestaat niet|nie znaleziono strony

@@ -21,7 +21,7 @@ from supportcrawl.extract.platforms import Platform, recognise_tree
 from supportcrawl.records import Block, Document, Kind, Selectors
 
 _NO_SELECTORS = Selectors()
-_NAMED_AS_BODY = ".article-body, .entry-content, [itemprop=articleBody]"
+_NAMED_AS_BODY = ".article-body, .entry-content"
 
 
 def read_fragment(html: str, url: str | None) -> tuple[Block, ...]:
@@ -32,9 +32,10 @@ def read_fragment(html: str, url: str | None) -> tuple[Block, ...]:
 def read_html(text: str, url: str | None, selectors: Selectors = _NO_SELECTORS) -> Document:
     tree = parse(text)
     place_streamed_parts(tree)
-    platform = recognise_tree(tree, url)
+    metas, scripts, properties = tree.tags("meta"), tree.tags("script"), tree.css("[itemprop]")
+    platform = recognise_tree(tree, metas, scripts, url)
     article_id = platform.article_id(url) if platform else None
-    meta = metadata.meta_of(tree)
+    meta = metadata.meta_of(metas)
     locale = metadata.locale_of(tree, meta, url)
     base = metadata.base_of(tree, url)
     window_title = metadata.window_title_of(tree)
@@ -42,14 +43,16 @@ def read_html(text: str, url: str | None, selectors: Selectors = _NO_SELECTORS) 
     matches = {selector: _select(tree, selector) for selector in (selectors.content, *selectors.drop) if selector}
     chosen = matches.get(selectors.content or "", [])
     known = chosen or _platform_container(tree, platform)
-    marked = [] if known else tree.css(_NAMED_AS_BODY)
+    marked = [] if known else _named(properties, "articleBody") + tree.css(_NAMED_AS_BODY)
     essential = _with_ancestors([*known, *marked[:1], *_surely_content(tree, window_title)])
     page = build(tree, essential, {node.mem_id for selector in selectors.drop for node in matches.get(selector, ())})
     bodies = _elements_of([*known, *marked], page)
     places = date_places(page)
     if platform and platform.shows_build_date:
         places = [place for place in places if any(above in bodies for above in place.ancestors())]
-    modified = modified_at(tree, places, meta, locale)  # before the lines that state it go as noise
+    modified = modified_at(
+        scripts, _named(properties, "dateModified"), places, meta, locale
+    )  # before the lines that state it go as noise
     written = written_dates(places, bodies)
 
     heading = title_heading(page.headings, window_title, meta)
@@ -95,6 +98,10 @@ def read_html(text: str, url: str | None, selectors: Selectors = _NO_SELECTORS) 
     )
 
 
+def _named(nodes: Iterable[LexborNode], itemprop: str) -> list[LexborNode]:
+    return [node for node in nodes if node.attrs.get("itemprop") == itemprop]
+
+
 def _select(tree: LexborHTMLParser, selector: str) -> list[LexborNode]:
     try:
         return tree.css(selector)
@@ -113,7 +120,7 @@ def _surely_content(tree: LexborHTMLParser, window_title: str) -> list[LexborNod
     wanted = letters(window_title)
     headings = tree.tags("h1")[:5]
     titles = [node.parent for node in headings if (words := letters(node.text())) and wanted.startswith(words)]
-    main = next(iter(tree.tags("main")), None) or tree.css_first("[role=main]")
+    main = tree.css_first("main") or tree.css_first("[role=main]")
     return [node for node in (main, *titles[-1:]) if node]
 
 

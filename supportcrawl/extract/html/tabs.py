@@ -1,10 +1,12 @@
 """Pair each tab panel with the label of its tab, which stands elsewhere in the markup."""
 
+import re
 from collections import defaultdict
+from collections.abc import Iterable, Mapping
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from supportcrawl.extract.html.concealed import looks_hidden
+from supportcrawl.extract.html.concealed import LINKED_TABS, looks_hidden
 from supportcrawl.extract.html.tree import Element, tidy
 
 _TABS = (
@@ -15,14 +17,25 @@ _PANELS = (
     "[role=tabpanel], [class*=tab]:is(.tab-pane, .tabs-pane, .tab-panel, .tabbed-block, .tabcontent, .tabs > .tab, "
     ".tab-buttons ~ .tab-content)"
 )
-_LINKED_TABS = '[href^="#"]:is(.tabs > li > a, .tabs > ul > li > a, #tabs > ul > li > a)'  # their panels have only ids
+_TAB_NAME = re.compile(r"(?<!\S)(?:tabs(?!\S)|tabs?-pane|tab-buttons|tabbed-block|tabcontent|tabpanel|ui-tabs)")
 _MAX_DISTANCE = 6  # from a tab or panel up to the element that holds both
 _MAX_LABEL = 200
 
 
-def find_tabs(tree: LexborHTMLParser) -> tuple[dict[int, str], set[int]]:
+def label_panels(tree: LexborHTMLParser, elements: Mapping[int, Element], names: Iterable[str]) -> None:
+    """Move each tab's words to its panel. `names`, the page's classes and roles, spare most pages the search."""
+    if not _TAB_NAME.search(" ".join(names)):
+        return
+    labels, tabs = _find_tabs(tree)
+    for key in labels.keys() & elements.keys():
+        elements[key].label = labels[key]
+    for key in tabs & elements.keys():
+        elements[key].clear()
+
+
+def _find_tabs(tree: LexborHTMLParser) -> tuple[dict[int, str], set[int]]:
     """The label of each panel, and the tabs that those labels replace, by node key."""
-    linked = tree.css(_LINKED_TABS)
+    linked = tree.css(LINKED_TABS)
     targets = {name for tab in linked for name in _names(tab)}
     found = [node for node in tree.css("div[id], section[id]") if node.id in targets] if targets else []
     panels = list({node.mem_id: node for node in (*tree.css(_PANELS), *found)}.values())
@@ -33,11 +46,11 @@ def find_tabs(tree: LexborHTMLParser) -> tuple[dict[int, str], set[int]]:
     labels = {panel.mem_id: tidy(panel.attrs.get("data-title") or "")[:_MAX_LABEL] for panel in panels}
     used: set[int] = set()
     for own_tabs, own_panels in _groups(outermost, panels):
-        named = {name: tab for tab in own_tabs for name in _names(tab)}
+        by_name = {name: tab for tab in own_tabs for name in _names(tab)}
         shown = [tab for tab in own_tabs if tab.attrs.get("aria-selected") == "true"]
         in_order = own_tabs if len(own_tabs) == len(own_panels) else shown if len(own_panels) == 1 else []
         for index, panel in enumerate(own_panels):
-            tab = named.get(panel.id or "") or named.get(panel.attrs.get("aria-labelledby") or "")
+            tab = by_name.get(panel.id or "") or by_name.get(panel.attrs.get("aria-labelledby") or "")
             if tab := tab or (in_order[index] if in_order else None):
                 labels[panel.mem_id] = _label(tab)[:_MAX_LABEL]
         used.update(tab.mem_id for tab in own_tabs)

@@ -12,6 +12,7 @@ _SEPARATOR = re.compile(r" (?:[-–—|·•»:]|::) |[|｜]")
 _NO_LETTER = re.compile(r"[\W_]+")
 _MAX_HEADINGS = 60
 _MAX_TITLE = 500
+_CERTAIN = 7  # once the first <h1> has had its point, no later heading scores more
 _SECTIONS = 4  # so many headings of one rank are sections, not titles
 
 
@@ -69,6 +70,8 @@ def title_heading(headings: list[Element], window_title: str, meta: Mapping[str,
             score, first_h1 = score + 1, False
         if score > best_score:
             best, best_score = heading, score
+        if best_score >= _CERTAIN:
+            break
     return best
 
 

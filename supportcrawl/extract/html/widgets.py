@@ -6,35 +6,32 @@ from supportcrawl.extract.html import phrases
 from supportcrawl.extract.html.build import Page
 from supportcrawl.extract.html.tree import HEADINGS, Element
 
-_MAX_QUESTION = 120
-_MAX_HEADING = 60
+_MAX_LINE = 120
 _MAX_FEEDBACK = 500
 _MAX_CARD = 400
 _NEAR = 20
 
 
 def clear_widgets(page: Page, essential: Set[int]) -> None:
-    for question in dict.fromkeys((*page.asking, *page.headings)):
-        if question.size < _MAX_QUESTION and _says(phrases.FEEDBACK, question):
-            box = _box_led_by(question, essential, min(_MAX_FEEDBACK, page.body.size // 2))
-            if box.size > question.size and not any(part.tag in ("ol", "pre", "table") for part in box.walk()):
-                box.clear()
-    for heading in page.headings:
-        if not 0 < heading.size < _MAX_HEADING or heading.key in essential:
+    for line in dict.fromkeys((*page.asking, *page.headings)):
+        if not 0 < line.size < _MAX_LINE or line.key in essential:
             continue
-        if _says(phrases.COMMENTS, heading) and not _are_numbered(page.headings):
-            _box_led_by(heading, essential, page.body.size).clear()
-        elif _says(phrases.RELATED, heading) and _is_cards(box := _box_led_by(heading, essential, page.body.size)):
+        if phrases.pattern(phrases.FEEDBACK).fullmatch(words := phrases.plain(line.text())):
+            box = _box_led_by(line, essential, min(_MAX_FEEDBACK, page.body.size // 2))
+            goes = box.size > line.size and not any(part.tag in ("ol", "pre", "table") for part in box.walk())
+        elif phrases.pattern(phrases.COMMENTS).fullmatch(words):
+            box, goes = _box_led_by(line, essential, page.body.size), not _are_numbered(page.headings)
+        elif phrases.pattern(phrases.RELATED).fullmatch(words):
+            goes = _is_cards(box := _box_led_by(line, essential, page.body.size))
+        else:
+            continue
+        if goes:
             box.clear()
 
 
 def _are_numbered(headings: list[Element]) -> bool:
     """Then "3 Comments" is the third section."""
     return sum(heading.text()[:1].isdigit() for heading in headings[:_NEAR]) > 1
-
-
-def _says(alternatives: str, element: Element) -> bool:
-    return bool(phrases.pattern(alternatives).fullmatch(phrases.plain(element.text())))
 
 
 def _box_led_by(line: Element, essential: Set[int], limit: int) -> Element:

@@ -1,0 +1,107 @@
+"""How strongly an element's class, id and role suggest that it is no part of the article."""
+
+from enum import IntEnum
+from functools import lru_cache
+from itertools import islice
+
+from supportcrawl.extract.html.inline import is_permalink
+from supportcrawl.extract.html.tree import BLOCK_TAGS, HEADINGS, Element, name_words
+
+
+class Doubt(IntEnum):
+    NONE = 0
+    IF_LINKS = 1  # a name that content has too: noise if it is mostly links
+    IF_BUTTONS = 2  # a subject of articles too: noise if it is short and asks for a click
+    IF_MINOR = 3  # a name that wrappers have too: noise unless it holds most of the page
+    ALWAYS = 4
+
+
+_ALWAYS = {
+    "comments", "comment", "disqus", "commentlist", "breadcrumb", "breadcrumbs", "feedback", "votes", "vote", "voting",
+    "rating", "ratings", "helpful", "reactions", "footer", "relatives", "newsletter", "subscribe", "sharing",
+    "sharedaddy", "pagination", "pager", "paginator", "navheader", "navfooter", "docnav", "byline", "avatar", "advert",
+    "advertisement", "adsbygoogle", "onetrust", "cookiebot", "editsection", "skiplink", "linenos", "linenodiv",
+}  # fmt: skip
+_IF_MINOR = {
+    "navbar", "navigation", "topbar", "masthead", "sidebar", "sidenav", "sphinxsidebar", "toolbar", "modal", "popup",
+    "popover", "share", "social", "related", "promo", "cta", "author", "meta", "metadata", "signup",
+}  # fmt: skip
+_IF_LINKS = {
+    "nav", "menu", "toc", "toctree", "header", "tags", "categories", "widget", "banner", "links", "dropdown", "skip",
+    "prev", "next", "edit", "recent", "print",
+    "attachments",
+}  # fmt: skip
+_IF_BUTTONS = {"cookie", "cookies", "gdpr", "consent"}
+_PAIRS = (
+    *({"cookie", box} for box in ("banner", "bar", "consent", "popup", "modal", "notification", "law", "dialog")),
+    {"cookies", "banner"},
+    {"copy", "button"},
+    *({what, how} for what in ("language", "version") for how in ("selection", "selector", "switcher", "picker")),
+    {"dropdown", "menu"},
+    {"dropdown", "panel"},
+    {"dropdown", "trigger"},
+    {"site", "header"},
+    {"site", "footer"},
+    {"material", "icons"},
+    {"material", "symbols"},
+    {"reading", "time"},
+    {"read", "time"},
+    {"last", "updated"},
+    {"published", "dates"},
+    {"consent", "banner"},
+    {"related", "articles"},
+    {"related", "posts"},
+    {"announcement", "bar"},
+    {"more", "questions"},
+)
+_BY_ROLE = {
+    **dict.fromkeys(("navigation", "dialog", "alertdialog", "search", "contentinfo", "tooltip"), Doubt.ALWAYS),
+    **dict.fromkeys(("banner", "menu", "menubar", "toolbar", "complementary"), Doubt.IF_MINOR),
+}
+_DESCRIPTIONS = frozenset({"itemprop", "aria-label", "data-testid"})
+TELLING = _DESCRIPTIONS | {"id", "role", "aria-hidden", "rel", "target"}  # besides the class
+_READERS_BOXES = frozenset({"comment", "comments", "feedback", "article-feedback", "page-feedback"})
+_NAMED_BY_AUTHORS = HEADINGS | {"section", "a", "span", "p", "dt", "li", "tr", "td", "table", "details", "article"}
+_SECTION_WORDS = frozenset({"section", "sect", "refsect", "chapter", "refentry", "appendix", "table", "figure"})
+_NEAR = 30  # elements to look at for a heading
+
+
+def doubt_of(element: Element) -> Doubt:
+    attrs = element.attrs
+    doubt = doubt_of_names(element.names)
+    if "role" in attrs:
+        doubt = max(doubt, _BY_ROLE.get(element.get("role"), Doubt.NONE))
+    if "id" in attrs and (element.tag not in _NAMED_BY_AUTHORS or attrs["id"] == "comments"):
+        by_id = doubt_of_names(element.get("id"))
+        if by_id > doubt and not _is_named_after_its_subject(element):
+            doubt = by_id
+    if element.tag in BLOCK_TAGS and not _DESCRIPTIONS.isdisjoint(attrs):
+        doubt = Doubt.ALWAYS if any(element.get(name).lower() in _READERS_BOXES for name in _DESCRIPTIONS) else doubt
+    if attrs.get("aria-hidden") == "true" and not element.has_blocks and (element.tag != "div" or len(attrs) == 1):
+        return Doubt.ALWAYS  # an icon, or text that is not meant to be read
+    return doubt
+
+
+def _is_named_after_its_subject(element: Element) -> bool:
+    """Generators make ids of headings, so a section on "Comments" or "Navigation" has that id."""
+    if not element.words.isdisjoint(_SECTION_WORDS) or not element.has_blocks:
+        return element.has_blocks or element.tag != "div"
+    heading = next((part for part in islice(element.walk(), _NEAR) if part.tag in HEADINGS), None)
+    words = name_words(element.get("id"))
+    if heading is None or "comments" in words:
+        return heading is not None and any(map(is_permalink, heading.walk()))
+    return words == name_words(heading.text())
+
+
+@lru_cache(maxsize=16384)
+def doubt_of_names(names: str) -> Doubt:
+    if len(several := names.split()) > 1:
+        return max(map(doubt_of_names, several))
+    words = name_words(names.partition("--")[0])
+    if not words.isdisjoint(_ALWAYS) or (len(words) > 1 and any(map(words.issuperset, _PAIRS))):
+        return Doubt.ALWAYS
+    if not words.isdisjoint(_IF_MINOR):
+        return Doubt.IF_MINOR
+    if not words.isdisjoint(_IF_BUTTONS) and words.isdisjoint(_IF_LINKS):
+        return Doubt.IF_BUTTONS
+    return Doubt.NONE if words.isdisjoint(_IF_LINKS) else Doubt.IF_LINKS
