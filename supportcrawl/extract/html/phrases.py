@@ -102,7 +102,8 @@ RELATED = r"""
 # Headings of further reading, which stays but does not make a short answer a listing.
 FURTHER = r"""
     see also|(?:learn|read) more|(?:further|more) (?:reading|help|information)|next steps|what's next|popular(?: \w+)?
-    siehe auch|weitere informationen|voir aussi|en savoir plus|véase también|más información|saiba mais|関連情報|另请参阅
+    siehe auch|weitere informationen|voir aussi|en savoir plus|véase también|más información|saiba mais|関連情報
+    另请参阅
 """
 
 # An article about an error says what it means; an error page does not.
