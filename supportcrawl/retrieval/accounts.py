@@ -7,7 +7,7 @@ _THING = r"(?:order|parcel|package|delivery|shipment|refund|payment|deposit|tick
 _OWN = rf"(?:my|our) (?:\w+ )?{_THING}\b"
 # Each asks for a fact of one account. "How do I track my order?" asks for a procedure, and is not among them.
 _FORMS = (
-    rf"where(?:'s| is| are) {_OWN}",
+    rf"where(?:'s| is| are) {_OWN}(?! (?!now|from)[a-z])",
     r"what(?:'s| is| are) (?:my|our) (?:\w+ ){0,2}(?:balance|bill|account number|tracking number)\b",
     rf"(?:^|what(?:'s| is) the )status of {_OWN}",
     rf"(?:has|have|did|was) {_OWN} (?:\S+ )?(?:been|ship|shipped|arrived?|gone|go|approved|received|processed)\b",

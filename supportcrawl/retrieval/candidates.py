@@ -1,15 +1,17 @@
 """Both legs of a search under the asker's filter, verified in the ledger."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
+from functools import cache
+from itertools import combinations
 
-from sqlalchemy import Connection, bindparam, or_, select
+from sqlalchemy import ColumnElement, Connection, bindparam, or_, select
 
 from supportcrawl.index.filters import Filter, attributes_text
-from supportcrawl.index.table import ChunkTable, Hit
+from supportcrawl.index.table import ChunkTable
 from supportcrawl.ledger import catalogue, pages, schema
 from supportcrawl.ledger.database import Ledger, batches
 from supportcrawl.ledger.pages import LiveRevision
@@ -26,11 +28,9 @@ from supportcrawl.retrieval.stopwatch import Stopwatch
 
 _MAX_ROUNDS = 6
 _WIDENING = 3
+_MAX_OWN_ATTRIBUTES = 5
 # A revision retired this lately may have a successor that the index did not yet show. It allows for clocks that differ.
 _JUST_RETIRED = timedelta(seconds=2)
-_FAMILIES = schema.pages.c.family.in_(
-    select(revisions.c.family).where(revisions.c.id.in_(bindparam("ids", expanding=True))).correlate(None)
-)
 _HOLDS = select(schema.pages.c.revision_id, schema.pages.c.hold).where(
     schema.pages.c.revision_id.in_(bindparam("ids", expanding=True))
 )
@@ -76,7 +76,10 @@ class Finder:
                 found.matches = _translated(db, matches, chosen.translations)
             found.counts = Counter(searched=rows.passing, vector=len(nearest), words=len(matching))
             passed_over |= {key: (best[key], fate) for key, fate in chosen.passed_over.items() if key in best}
-            if not just_retired and not any(map(_is_short, (nearest, matching), legs, (limit,) * 2, (wanted,) * 2)):
+            crowded = (
+                len(leg) == limit and len(left) < wanted for leg, left in zip((nearest, matching), legs, strict=True)
+            )
+            if not just_retired and not any(crowded):
                 break
             # A pending revision stays in: it may be live by the next round, and the one before it gone.
             gone = {key for key, why in found.dropped.items() if why != State.PENDING} | chosen.passed_over.keys()
@@ -95,11 +98,10 @@ class Finder:
 
     def _filter(self) -> Filter:
         asker = self._asker
-        rules = (rule for policy in self._policies.values() for rule in policy.file.allow)
         return Filter(
             asker.tenant,
             asker.access,
-            {"", *(attributes_text(rule.attributes) for rule in rules if asker.meets(rule.attributes))},
+            _sets_met_by(asker, self._policies.values()),
             asker.day,
             [site for site, each in self._policies.items() if asker.collections & set(each.file.query.collections)],
             historical=querying.Collection.ARCHIVE in asker.collections,
@@ -110,7 +112,7 @@ class Finder:
     def _verify(self, db: Connection, proposed: Collection[int], started: datetime, found: Found) -> bool:
         """Notes which of these and of their other editions are open. Returns whether one was only just retired."""
         at = now()
-        lives = {live.id: live for batch in batches(proposed) for live in pages.live(db, _FAMILIES.params(ids=batch))}
+        lives = {live.id: live for batch in batches(proposed) for live in pages.live(db, _in_families_of(batch))}
         for key, live in lives.items():
             standing = standing_of(live, self._policies.get(live.revision.site), at)
             if standing and standing.is_open_to(self._asker):
@@ -129,20 +131,32 @@ class Finder:
         return just_retired
 
     def _editions(self, db: Connection, best: Mapping[int, Match], found: Found) -> editions.Editions:
-        def has_release(live: LiveRevision) -> bool:
-            """Whether its rule covers other pages than unreleased ones."""
-            rule = self._policies[live.revision.site].scope.judge(live.revision.url).decided_by or ""
+        @cache
+        def has_release_under(site: str, prefix: str) -> bool:
             released = or_(revisions.c.version.is_(None), revisions.c.version != editions.UNRELEASED)
-            beside = revisions.c.site == live.revision.site, revisions.c.url.startswith(rule, autoescape=True)
+            beside = revisions.c.site == site, revisions.c.url.startswith(prefix, autoescape=True)
             query = select(revisions.c.id).where(*beside, revisions.c.state == State.LIVE, released)
             return db.scalar(query.limit(1)) is not None
+
+        def has_release(live: LiveRevision) -> bool:
+            """Whether its rule covers other pages than unreleased ones."""
+            site = live.revision.site
+            return has_release_under(site, self._policies[site].scope.judge(live.revision.url).decided_by or "")
 
         scores = {key: match.score for key, match in best.items()}
         return editions.choose(list(found.lives.values()), scores, self._asker, self._policies, has_release)
 
 
-def _is_short(proposed: list[Hit], kept: list[Hit], limit: int, wanted: int) -> bool:
-    return len(proposed) == limit and len(kept) < wanted
+def _in_families_of(revision_ids: list[int]) -> ColumnElement[bool]:
+    return schema.pages.c.family.in_(select(revisions.c.family).where(revisions.c.id.in_(revision_ids)).correlate(None))
+
+
+def _sets_met_by(asker: Asker, policies: Iterable[Policy]) -> set[str]:
+    """Those that a rule names, and, since a rule may have changed after its crawl, each small set of the asker's."""
+    named = (rule.attributes for policy in policies for rule in policy.file.allow if asker.meets(rule.attributes))
+    own = sorted(pair for pair in asker.attributes if "".join(pair).isprintable())[:_MAX_OWN_ATTRIBUTES]
+    subsets = (dict(pairs) for size in range(len(own) + 1) for pairs in combinations(own, size))
+    return set(map(attributes_text, (*named, *subsets)))
 
 
 def _translated(db: Connection, matches: list[Match], translations: Mapping[int, int]) -> list[Match]:

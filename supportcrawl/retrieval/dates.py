@@ -6,26 +6,29 @@ from datetime import date
 
 from supportcrawl.policy.values import read_day
 
-_MONTH = r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?)\.?"  # noqa: E501
+_MONTH = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?"
+    r"|(?:nov|dec)(?:ember)?)\.?"
+)
 _YEAR = r"(?:19|20)\d\d"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 _DATE = re.compile(
     rf"""(?<![a-z\d_./#=:-])(?:
         (?P<day>{_YEAR}(?P<a>[-/])\d\d?(?P=a)\d\d? | \d\d?(?P<b>[-/.])\d\d?(?P=b){_YEAR}
             | {_DAY}\ (?:of\ )?{_MONTH},?\ {_YEAR} | {_MONTH}\ {_DAY},?\ {_YEAR})
-        | (?P<month>{_MONTH},?\ (?:of\ )?{_YEAR})
+        | (?<!the\ )(?P<month>{_MONTH},?\ (?:of\ )?{_YEAR})
         | (?P<east>{_YEAR}\ ?[年년](?:\ ?\d\d?\ ?[月월](?:\ ?\d\d?\ ?[日일])?)?)
         | (?:in|during|as\ of)\ (?:the\ year\ )?(?P<year>{_YEAR})
             (?=[,.?!;)]|$|\ (?:what|how|when|wh[oiy]\w*|was|were|did|for|to|i|we|the|if|and|at|on|under)\b)
-        | (?P<last_year>last\ year)
+        | (?<!the\ )(?P<last_year>last\ year)
     )(?(east)|(?![a-z\d_]|[-./:]\w))""",
     re.IGNORECASE | re.VERBOSE,
 )
 # After these words a date names a thing, or only bounds a time that is not the one asked about.
 _NOT_THE_DAY = re.compile(
     r"(?:\b(?:version|v|ver|release|build|revision|patch|update|api|error|code|id|number|no|order|invoice|ticket|ref"
-    r"|since|until|till|from|after|before|by|born|expires?|expired|expiring|like|format|example|the|over the|in the)"
-    r"(?: (?:on|in|is|of))?[:.#]? ?|[\"'`“‘])$",
+    r"|since|until|till|from|after|before|by|born|expires?|expired|expiring|like|format|example)"
+    r"(?: (?:on|in|is|of))?(?: the)?[:.#]? ?|[\"'`“‘])$",
     re.IGNORECASE,
 )
 

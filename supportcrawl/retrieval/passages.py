@@ -14,8 +14,8 @@ from supportcrawl.ledger.schema import chunks
 from supportcrawl.retrieval.answers import Passage
 from supportcrawl.retrieval.ranking import Match
 
-PAGE_SHOWN = 0.1
-_REACH = 4  # chunks on each side
+PAGE_SHOWN = 0.08
+_REACH = 8  # chunks on each side
 _CODE_OR_LINK = re.compile(r"(`+).*?\1|(?<!!)\[(?P<words>[^\[\]\n]+)\]\(https?://[^)\s]*\)", re.DOTALL)
 _AROUND = select(chunks).where(
     chunks.c.revision_id == bindparam("revision"), chunks.c.ordinal.between(bindparam("first"), bindparam("last"))

@@ -7,14 +7,15 @@ from dataclasses import dataclass
 
 from supportcrawl.index.embedders import Vectors
 from supportcrawl.index.table import Hit
-from supportcrawl.index.terms import names_in, terms_of
+from supportcrawl.index.terms import names_in, telling_terms_of, terms_of
 from supportcrawl.retrieval.similarity import Meaning
 
-WORDS = 0.33  # for the best BM25 score, when some chunk has `USUAL_COVERAGE` of the question's terms
+WORDS = 0.4  # for the best BM25 score, when some chunk has `USUAL_COVERAGE` of the question's terms
 USUAL_COVERAGE = 0.6
 RARE_WORDS = 0.25  # for all of the question's terms, of which those that few candidates have count most
-EXACT_NAMES = 0.1  # for its codes and identifiers, spelt whole
-CODE = 0.13  # taken from a chunk that is all code: it shares a question's names, and explains none
+EXACT_NAMES = 0.1  # for its identifiers, spelt whole
+EXACT_CODES = 0.6
+CODE = 0.1  # taken from a chunk that is all code: it shares a question's names, and explains none
 SAME_PAGE = 0.05  # counted against a chunk for each better one of its page
 UNREAD_MEANING = 0.1  # the weight of similarity in a script that the model cannot read
 
@@ -23,14 +24,19 @@ UNREAD_MEANING = 0.1  # the weight of similarity in a script that the model cann
 class Question:
     text: str
     terms: frozenset[str]
+    telling: frozenset[str]  # those of its terms by which coverage is measured
     names: Sequence[tuple[str, ...]]
+    codes: Sequence[tuple[str, ...]]  # names with three digits or more
     vector: Vectors
     meaning: Meaning
     is_read: bool  # by the model
 
     @classmethod
     def of(cls, text: str, meaning: Meaning) -> "Question":
-        return cls(text, frozenset(terms_of(text)), names_in(text), meaning.of(text), meaning, meaning.reads(text))
+        terms, names = frozenset(terms_of(text)), names_in(text)
+        codes = [name for name in names if sum(map(str.isdigit, name[0])) >= 3]
+        telling = terms.intersection(telling_terms_of(text))
+        return cls(text, terms, telling, names, codes, meaning.of(text), meaning, meaning.reads(text))
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +55,7 @@ def fuse(question: Question, nearest: Sequence[Hit], matching: Sequence[Hit]) ->
     hits = list({(hit.revision_id, hit.ordinal): hit for hit in (*nearest, *matching)}.values())
     held = [question.terms.intersection(hit.terms.split()) for hit in hits]
     holders = Counter(term for terms in held for term in terms)
-    rarity = {term: math.log(1 + (len(hits) + 0.5) / (holders[term] + 0.5)) for term in question.terms}
+    rarity = {term: math.log(1 + (len(hits) + 0.5) / (holders[term] + 0.5)) for term in question.telling}
     whole = math.fsum(rarity.values()) or 1
     scores = [hit.word_score for hit in matching] or [1]
     lowest, highest = min(scores), max(scores) or 1
@@ -58,23 +64,28 @@ def fuse(question: Question, nearest: Sequence[Hit], matching: Sequence[Hit]) ->
     matches = []
     for hit, terms in zip(hits, held, strict=True):
         similarity = question.meaning.similarity(hit.cosine)
-        coverage = math.fsum(rarity[term] for term in terms) / whole
+        coverage = math.fsum(rarity.get(term, 0) for term in terms) / whole
         score = (
             similarity * (1 if question.is_read else UNREAD_MEANING)
             # Full text lists only its best. A chunk beyond them that has some term is taken to be just behind.
             + words * max(hit.word_score, lowest if terms else 0) / highest
             + RARE_WORDS * coverage
-            + EXACT_NAMES * sum(name[0] in terms for name in question.names) / max(1, len(question.names))
+            + EXACT_NAMES * _share_spelt_whole(question.names, terms)
+            + EXACT_CODES * _share_spelt_whole(question.codes, terms)
             - CODE * hit.code_share
         )
         matches.append(Match(hit.revision_id, hit.ordinal, hit.chunk_id, score, similarity, terms, coverage))
     return best_first(matches)
 
 
+def _share_spelt_whole(names: Sequence[tuple[str, ...]], terms: frozenset[str]) -> float:
+    return sum(name[0] in terms for name in names) / len(names) if names else 0
+
+
 def best_of_several_pages(matches: Iterable[Match], most: int) -> list[Match]:
     """So that a long page cannot take every place. `matches` come best first, and so does the result."""
     better: Counter[int] = Counter()
-    places = []
+    places: list[tuple[float, int, Match]] = []
     for match in matches:
         places.append((SAME_PAGE * better[match.revision_id] - match.score, len(places), match))
         better[match.revision_id] += 1

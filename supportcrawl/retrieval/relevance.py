@@ -12,10 +12,11 @@ NEEDED = 0.775  # in an index of one chunk
 NEEDED_PER_LOG_ROWS = 0.065
 MAX_ROWS = 50_000
 STRONG_COVERAGE = 0.8
-UNREAD_COVERAGE = 0.25  # enough where words alone decide
+UNREAD_NEEDED, UNREAD_PER_LOG_ROWS = 0.2, 0.012  # the same, in coverage, where words alone decide
 _SOFTNESS = 0.15
 _NEAREST = 24
-FAR_BEHIND = 0.9
+FAR_BEHIND = 0.8
+CLOSE = 1.2  # a similarity at which a chunk is relevant however good the best one is
 
 
 def relevance_of(question: Question, matches: Sequence[Match], rows: int) -> float:
@@ -23,34 +24,31 @@ def relevance_of(question: Question, matches: Sequence[Match], rows: int) -> flo
     if not matches or _is_unknown_code(question, matches):
         return 0
     coverage = max(match.coverage for match in matches)
+    log_rows = math.log(min(rows, MAX_ROWS))
     if question.is_read:
         nearest = sorted(matches, key=lambda match: -match.similarity)
         known = (_share(question, nearest[:_NEAREST]) + _share(question, matches)) / 2
         together = max(_share(question, [match]) for match in matches)
         evidence = nearest[0].similarity + KNOWN_WORDS * known + WORDS_TOGETHER * together
-        margin = evidence - NEEDED - NEEDED_PER_LOG_ROWS * math.log(min(max(rows, 1), MAX_ROWS))
+        margin = evidence - NEEDED - NEEDED_PER_LOG_ROWS * log_rows
     else:
-        margin = coverage - UNREAD_COVERAGE
-    if coverage >= STRONG_COVERAGE or any(code[0] in match.terms for code in _codes(question) for match in matches):
+        margin = coverage - UNREAD_NEEDED - UNREAD_PER_LOG_ROWS * log_rows
+    if coverage >= STRONG_COVERAGE or any(code[0] in match.terms for code in question.codes for match in matches):
         margin = max(margin, _SOFTNESS)
     return (1 + math.tanh(margin / _SOFTNESS / 2)) / 2
 
 
-def is_far_behind(match: Match, best: Match) -> bool:
+def is_far_behind(question: Question, match: Match, best: Match) -> bool:
     """A question that one page answers does not make the next four relevant."""
-    return match.score < best.score - FAR_BEHIND
+    return match.score < best.score - FAR_BEHIND and (match.similarity < CLOSE or not question.is_read)
 
 
 def _share(question: Question, matches: Sequence[Match]) -> float:
     return len(frozenset[str]().union(*(match.terms for match in matches))) / max(1, len(question.terms))
 
 
-def _codes(question: Question) -> list[tuple[str, ...]]:
-    return [name for name in question.names if sum(map(str.isdigit, name[0])) >= 3]
-
-
 def _is_unknown_code(question: Question, matches: Sequence[Match]) -> bool:
     """To a model one error code is much like the next, but the page on another code is no answer."""
     found = frozenset[str]().union(*(match.terms for match in matches))
-    unknown = [code for code in _codes(question) if found.isdisjoint(term for term in code if not term.isalpha())]
+    unknown = [code for code in question.codes if found.isdisjoint(term for term in code if not term.isalpha())]
     return 2 * len({term for code in unknown for term in code}) > len(question.terms)

@@ -43,13 +43,8 @@ class Search:
     def __init__(
         self, store: Store, question: str, asking: Asking, tenant: str, policies: Mapping[str, Policy], watch: Stopwatch
     ) -> None:
-        self._store, self._question, self._asking, self._policies, self._watch = (
-            store,
-            question,
-            asking,
-            policies,
-            watch,
-        )
+        self._store, self._policies, self._watch = store, policies, watch
+        self._question, self._as_of = question, day_of(asking.get("as_of"))
         self._asker, self._why_that_day = asker_of(question, asking, tenant, policies)
         shared = Query.shared_by(policy.file.query for policy in policies.values())
         self._contract = shared.lowered(asking.get("limits") or {})
@@ -94,7 +89,9 @@ class Search:
             outcome.candidates = best_of_several_pages(found.matches, contract.candidates)
             is_answered = outcome.relevance >= contract.min_relevance
             outcome.irrelevant = {
-                match.chunk_id for match in found.matches if not is_answered or is_far_behind(match, found.matches[0])
+                match.chunk_id
+                for match in found.matches
+                if not is_answered or is_far_behind(question, match, found.matches[0])
             }
             relevant = [match for match in outcome.candidates if match.chunk_id not in outcome.irrelevant]
             with self._store.ledger.reading() as db:
@@ -156,7 +153,7 @@ class Search:
             access=sorted(asker.access),
             attributes=attributes,
             day=asker.day,
-            as_of=day_of(self._asking.get("as_of")),
+            as_of=self._as_of,
             locale=asker.locale,
             version=asker.version,
             classes=sorted(asker.classes),

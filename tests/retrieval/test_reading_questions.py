@@ -1,0 +1,105 @@
+from datetime import date
+
+import pytest
+
+from supportcrawl.index.terms import names_in, terms_of
+from supportcrawl.index.text import code_share
+from supportcrawl.policy.querying import Query
+from supportcrawl.retrieval.accounts import is_about_own_account
+from supportcrawl.retrieval.dates import day_in
+
+TODAY = date(2026, 5, 20)
+
+
+@pytest.mark.parametrize(
+    ("question", "day"),
+    [
+        ("What was the fee on 2024-06-01?", "2024-06-01"),
+        ("the fee on the 1st of June 2024", "2024-06-01"),
+        ("the fee on June 1, 2024.", "2024-06-01"),
+        ("the fee as of 31.12.2024", "2024-12-31"),
+        ("the fee in Feb. 2024", "2024-02-29"),
+        ("In 2023 what was the fee?", "2023-12-31"),
+        ("What was the fee in 2023?", "2023-12-31"),
+        ("What was the fee last year?", "2025-12-31"),
+        ("What is the fee in 2026?", "2026-05-20"),
+        ("2024年6月1日の料金は", "2024-06-01"),
+        ("2024년 6월에 요금은", "2024-06-30"),
+    ],
+)
+def test_a_plain_date_is_found(question, day):
+    assert day_in(question, TODAY)[0] == date.fromisoformat(day)
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "What does ERR-2001 mean?",
+        "error 2024 on start",
+        "Does SQL Server 2019 work?",
+        "Is it fixed in 2024.1?",
+        "Is it fixed in 2024.10.1?",
+        "Is API version 2012-08-10 supported?",
+        "api-version=2023-05-15 fails",
+        "CVE-2021-12-01",
+        "Can it answer in 2000 ms?",
+        "Why is '2024-06-01' not a valid date?",
+        "What is new in the June 2024 release?",
+        "I have lived here since March 2019",
+        "My card expires on 31/12/2027",
+        "the fee on 03/04/2024",
+        "the fee on 2024-02-30",
+        "Did it change between 1 May 2023 and 1 May 2024?",
+        "May 1 of my guests park here?",
+    ],
+)
+def test_what_only_looks_like_the_day_asked_about_is_not(question):
+    assert day_in(question, TODAY) is None
+
+
+@pytest.mark.parametrize(
+    ("question", "is_own"),
+    [
+        ("What's my current balance?", True),
+        ("Has my order 4411 shipped?", True),
+        ("How much do I owe this month?", True),
+        ("Why was I charged twice?", True),
+        ("How do I check my balance?", False),
+        ("Where is my order history?", False),
+        ("What is my billing cycle?", False),
+        ("How do I track the status of my order?", False),
+    ],
+)
+def test_a_fact_of_one_account_is_told_from_a_procedure(question, is_own):
+    assert is_about_own_account(question, ()) is is_own
+
+
+@pytest.mark.parametrize(
+    ("text", "terms"),
+    [
+        ("How are the Cafés refunding?", "cafe refund"),
+        ("ERR‑1042", "err1042 err 1042"),
+        ("ＥＲＲ１０４２", "err1042 err 1042"),
+        ("os.max_len", "osmaxlen os maxlen max len"),
+        ("BatchGetItem 3.2", "batchgetitem batch get item 3.2 3 2"),
+        ("退货 환불을", "退货 退 货 환불 불을"),
+        ("ключи ключей", "ключ ключ"),
+        ("हिन्दी", "हिन्दी"),
+    ],
+)
+def test_terms(text, terms):
+    assert terms_of(text) == terms.split()
+
+
+def test_names_are_codes_and_identifiers_and_not_compound_words():
+    assert [name[0] for name in names_in("A built-in 0x80072EFE for max_len in 2024")] == ["0x80072efe", "maxlen"]
+
+
+def test_the_share_of_code():
+    assert (code_share("Run it."), code_share("```sh\nls\n```"), code_share("Words\n\n```\n1\n```\n\n")) == (0, 1, 0.5)
+
+
+def test_a_tenants_sites_share_the_strictest_value_that_any_states():
+    sites = [{"passages": 8, "candidates": 40, "min_relevance": 0.3}, {}, {"candidates": 30, "min_relevance": 0.4}]
+    shared = Query.shared_by(map(Query.model_validate, sites))
+    assert (shared.passages, shared.candidates, shared.reranked, shared.min_relevance) == (8, 30, 8, 0.4)

@@ -1,0 +1,45 @@
+from datetime import date
+
+import numpy as np
+import pytest
+
+from supportcrawl.index.filters import Filter
+from supportcrawl.index.table import FLAT_INDEX_FROM_ROWS, VECTOR_INDEX_FROM_ROWS, ChunkTable
+
+DIMENSIONS = 16
+OPEN = {"site": "s", "access": "public", "attributes": "", "content_class": "public_help", "tenant": "large"}
+OPEN |= {"effective_from": date.min, "effective_to": date.max, "ordinal": 0, "terms": "pool", "code_share": 0}
+
+
+def only(tenant):
+    return Filter(tenant, ["public"], [""], date(2025, 1, 1), ["s"])
+
+
+def test_a_narrow_filter_loses_nothing_to_either_vector_index(tmp_path):
+    vectors = np.random.default_rng(1).normal(size=(VECTOR_INDEX_FROM_ROWS + 500, DIMENSIONS)).astype(np.float32)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    rows = [
+        OPEN | {"revision_id": n, "vector": vector.tobytes(), "tenant": "large" if n % 100 else "small"}
+        for n, vector in enumerate(vectors)
+    ]
+    table, added = ChunkTable(tmp_path, "chunks", create_with_dimensions=DIMENSIONS), 0
+    for size, kind in ((FLAT_INDEX_FROM_ROWS, "IvfFlat"), (len(rows) - 200, "IvfSq")):
+        table.add(rows[added:size])
+        table.optimize()
+        added = size + 200
+        table.add(rows[size:added])  # rows that no index has yet
+        assert {each.index_type for each in table._table.list_indices()} == {"FTS", kind}
+        for question in vectors[1:9]:
+            hits = table.nearest(question, only("small"), 10, table.count(only("small")))
+            assert [hit.revision_id for hit in hits] == list(100 * np.argsort(-vectors[:added:100] @ question)[:10])
+            [best] = table.nearest(question, only("large"), 1, table.count(only("large")))
+            assert best.cosine == pytest.approx(1)
+
+
+@pytest.mark.parametrize("lacking", [{"access": None}, {"access": ""}, {"tenant": None}, {"attributes": None}])
+def test_a_chunk_without_access_metadata_is_never_proposed(tmp_path, lacking):
+    vector, where = np.ones(DIMENSIONS, np.float32), only("large")
+    table = ChunkTable(tmp_path, "chunks", create_with_dimensions=DIMENSIONS)
+    table.add([OPEN | {"revision_id": n, "vector": vector.tobytes()} | each for n, each in enumerate([{}, lacking])])
+    hits = table.nearest(vector, where, 5, table.count(where)) + table.matching(["pool"], vector, where, 5)
+    assert [hit.revision_id for hit in hits] == [0, 0]
