@@ -3,6 +3,7 @@
 import ipaddress
 import re
 import unicodedata
+from functools import lru_cache
 from urllib.parse import unquote, unquote_to_bytes, urlsplit
 
 from ada_url import URL
@@ -21,6 +22,7 @@ _END_OF_NAME = re.compile(r"[;:?#\x00]")
 _PADDING = ". \t\r\n"
 
 
+@lru_cache(16_384)  # an address is asked about at each gate and step
 def normalize(url: str) -> str | None:
     """The address as it goes on the wire, without fragment or tracking keys. None unless it is plain http(s)."""
     if len(url) > MAX_URL_CHARS:

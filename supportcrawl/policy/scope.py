@@ -60,9 +60,12 @@ class Scope:
         self._sitemaps = set(file.sitemaps)
         self.origins = tuple(dict.fromkeys(place.origin for place, _ in rules))
         # A page is judged when found, when sent and when admitted.
-        self.judge = lru_cache(4096)(self._judge)
+        self._remembered = lru_cache(16_384)(self._judge)
 
-    def _judge(self, url: str, purpose: Purpose = Purpose.PAGE) -> Verdict:
+    def judge(self, url: str, purpose: Purpose = Purpose.PAGE) -> Verdict:
+        return self._remembered(url, purpose)
+
+    def _judge(self, url: str, purpose: Purpose) -> Verdict:
         """Both the address as a browser resolves it and the very characters given must be allowed."""
         if not (normal := normalize(url)):
             return Verdict(Reason.INVALID_URL)
