@@ -102,11 +102,12 @@ def test_no_port_is_open_and_no_process_is_left(site, project, ending):
     rendering = threading.Event()
     site["/api/started"] = lambda _: rendering.set() or data("started")
     site.publish({"loop": shell("await load('/api/started'); for (;;);")}, others=0)
-    project.write_policy(allow=[rule(site)], network={"timeout": "10m"})
+    project.write_policy(allow=[rule(site)], network={"timeout": "3m"})
     command = [sys.executable, "-m", "supportcrawl", "crawl", "harbor", "--dry-run"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True) as crawl:
         try:
-            assert rendering.wait(120)
+            while not rendering.wait(0.1):
+                assert crawl.poll() is None, crawl.stderr.read()
             processes, states = started_by(crawl.pid), set()
             for process in (psutil.Process(crawl.pid), *processes):
                 with suppress(psutil.Error):
