@@ -1,5 +1,6 @@
 """Runs spiders to their end, one after another, for `scrapy crawl` and `supportcrawl crawl` alike."""
 
+import gc
 import os
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
@@ -49,6 +50,9 @@ def run_spiders(process: CrawlerProcessBase, tasks: Iterator[Task], report: Call
 
     start_next()
     if current:
+        # What is loaded stays. From here on, responses caught in reference cycles must be freed soon.
+        gc.freeze()
+        gc.set_threshold(2000)
         with showing_progress(lambda: _run_of(current)):
             process.start()
     if current:  # a second Ctrl-C stops the process at once

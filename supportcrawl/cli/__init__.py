@@ -5,7 +5,7 @@ import gc
 
 
 def main() -> None:
-    # Imports and crawls make many objects that live on, and by default Python looks through them all again and again.
+    # Imports make many objects that live on, and by default Python looks through them all again and again.
     gc.set_threshold(50_000)
     from supportcrawl.cli.app import app
     from supportcrawl.cli.output import explained
