@@ -7,11 +7,10 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
-from supportcrawl.curation.replay import carry_out
+from supportcrawl.curation.replay import carry_out, read_again
 from supportcrawl.errors import ModelError, PolicyError, SiteBusyError, UsageError
 from supportcrawl.extract.document import read
 from supportcrawl.ingest.coverage import last_policies
-from supportcrawl.ingest.replay import reread_and_settle
 from supportcrawl.ingest.run import Run
 from supportcrawl.ingest.tally import Summary
 from supportcrawl.ledger import pages
@@ -95,4 +94,4 @@ def judge_again(store: Store, policies: PolicyFolder, site: str, urls: Collectio
         return Effect(site, None, f"Another run holds {site}, so this applies from the next crawl or replay after it.")
     except (PolicyError, ModelError) as error:
         return Effect(site, None, f"This applies from the next crawl of {site}. {error}")
-    return Effect(site, carry_out(run, lambda _: reread_and_settle(run, stored)), missing)
+    return Effect(site, carry_out(run, lambda _: read_again(run, stored)), missing)
