@@ -1,7 +1,6 @@
 """`why`, for people: the verdict first, then how it came about."""
 
-import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from textwrap import indent
 
@@ -16,9 +15,25 @@ from supportcrawl.curation.stories import (
     Story,
     UnmetStory,
 )
+from supportcrawl.ledger.traces import Fate, Trace
+from supportcrawl.policy.site import Freshness
 from supportcrawl.reasons import Reason
 
 SHOWN = 5  # lines of each list; --json has more
+_GONE = "A page that is no longer kept"
+_ENDINGS = {
+    "ok": "It was answered from these passages.",
+    "review_required": "It was referred to a person (review_required).",
+    "no_source": "It got no answer (no_source).",
+}
+_FATES: dict[str, str] = {
+    Fate.IRRELEVANT: "not close enough to the question",
+    Fate.OUTRANKED: "other pages matched better",
+    Fate.OTHER_TRANSLATION: "another translation was preferred",
+    Fate.OTHER_VERSION: "another version was preferred",
+    Fate.BEHIND_WITHHELD: "a weaker match, which may not stand in for the withheld one",
+    Freshness.STALE: "withheld, its source had not confirmed it for too long",
+}
 
 
 def tell_story(story: Story) -> None:
@@ -92,37 +107,57 @@ def _tell_chunk(story: ChunkStory) -> None:
 
 
 def _tell_query(story: QueryStory) -> None:
+    trace = story.detail
     say(f'"{story.question}"', bold=True)
-    say(f"Asked in tenant {story.tenant} on {when(story.at)}. The answer's status was {story.status}.\n")
+    say(f"Asked on {when(story.at)}, in tenant {story.tenant}, {_asker(trace)}.")
+    say(f"{_ENDINGS[story.status]} {trace.explanation}".strip(), fg="green" if story.citations else "yellow", bold=True)
     for cited in story.citations:
-        say(f"[{cited.rank}] {cited.heading or 'A page that is no longer kept'}", bold=True)
+        say(f"\n[{cited.rank}] {cited.heading or _GONE}", bold=True)
         if cited.url:
             say(f"    {cited.url}", fg="cyan")
             say(f"    Revision {cited.revision}, chunk {cited.chunk_id}", dim=True)
         now = "Still served." if cited.service.served else f"No longer served: {cited.service.because}."
         say(f"    {now}", fg="green" if cited.service.served else "yellow")
-    if story.citations:
-        say("`supportcrawl why` with an address or a chunk id tells that page's story.\n", dim=True)
-    say("How the search went", bold=True)
-    for name, value in story.detail.items():
-        _tell_detail(name.replace("_", " "), value)
+    _section("Pages that were weighed and not cited", _passed_over(trace))
+    say("\nHow the search went", bold=True)
+    if trace.model:
+        searched, weighed = trace.counts["searched"], trace.counts["candidates"]
+        say(f"  Of {searched:,} chunks open to this asker, {weighed} were weighed.")
+        say(f"  The best match had a relevance of {trace.relevance:.2f} out of 1, by the model {trace.model}.")
+    else:
+        say("  No page was searched.")
+    if trace.dropped:
+        say(f"  Revisions left out as no longer served, or not open to this asker: {sum(trace.dropped.values())}")
+    say(f"  It took {trace.timings_ms['total']:,.0f} ms.")
+    if trace.candidates:
+        say("\n`supportcrawl why` with an address or a chunk id tells that page's story.", dim=True)
 
 
-def _tell_detail(name: str, value: object) -> None:
-    """A trace's detail is open-ended, so this shows whatever it holds."""
-    if isinstance(value, list) and any(isinstance(item, Mapping) for item in value):
-        say(f"  {name}:")
-        _list([_inline(item) for item in value], len(value), "    ")
-    elif value not in (None, [], {}):
-        say(f"  {name}: {_inline(value)}")
+def _asker(trace: Trace) -> str:
+    terms = {
+        "access": " and ".join(trace.access),
+        "attributes": " and ".join(f"{key}={value}" for key, value in trace.attributes.items()),
+        "locale": trace.locale,
+        "version": trace.version,
+        "classes": " and ".join(trace.classes),
+        "the rules of": trace.day != trace.at.date() and trace.day,
+    }
+    return "with " + ", ".join(f"{name} {value}" for name, value in terms.items() if value)
 
 
-def _inline(value: object) -> str:
-    if isinstance(value, Mapping):
-        return ", ".join(f"{key.replace('_', ' ')} {_inline(item)}" for key, item in value.items() if item is not None)
-    if isinstance(value, list):
-        return ", ".join(map(_inline, value))
-    return value if isinstance(value, str) else json.dumps(round(value, 3) if isinstance(value, float) else value)
+def _passed_over(trace: Trace) -> list[str]:
+    """One line a page, by its best chunk. A withheld page comes first, since it can be why there was no answer."""
+    cited = {each.revision_id for each in trace.cited}
+    lines: dict[int, str] = {}
+    for each in sorted(trace.candidates, key=lambda each: each.fate in set(Fate)):
+        if each.revision_id not in cited:
+            page = f"{each.url} (revision {each.revision})" if each.url else _GONE
+            lines.setdefault(each.revision_id, f"{page}: {_FATES.get(each.fate) or _withheld(each.fate)}")
+    return list(lines.values())
+
+
+def _withheld(hold: str) -> str:
+    return f"withheld, {Reason(hold).meaning if hold in set(Reason) else hold}"
 
 
 def _tell_unmet(story: UnmetStory) -> None:
@@ -162,11 +197,7 @@ def _revision(kept: KeptRevision) -> str:
 def _section(title: str, lines: Sequence[str], total: int = 0) -> None:
     if lines:
         say(f"\n{title}", bold=True)
-        _list(lines, max(total, len(lines)), "  ")
-
-
-def _list(lines: Sequence[str], total: int, margin: str) -> None:
-    for line in lines[:SHOWN]:
-        say(margin + line)
-    if total > SHOWN:
-        say(f"{margin}and {total - SHOWN:,} more", dim=True)
+        for line in lines[:SHOWN]:
+            say(f"  {line}")
+        if (more := max(total, len(lines)) - SHOWN) > 0:
+            say(f"  and {more:,} more", dim=True)

@@ -46,7 +46,7 @@ def _follow(db: Connection, site: str, first: Decision) -> Located:
     while True:
         identity = last.identity or _once_at(db, site, last.url)
         # A redirect to no page, such as a sign-in form, is part of this address's own story.
-        url = last.redirects[-1] if last.redirects and last.identity else _cited_as(db, site, identity)
+        url = last.redirects[-1] if last.redirects and last.identity else cited_as(db, site, identity)
         if not url or url in way or not (further := decision_on(db, site, url)):
             return Located(site, last.url, identity, tuple(way.values()))
         last = way[url] = further
@@ -60,7 +60,7 @@ def _once_at(db: Connection, site: str, url: str) -> str | None:
     return identity
 
 
-def _cited_as(db: Connection, site: str, identity: str | None) -> str | None:
+def cited_as(db: Connection, site: str, identity: str | None) -> str | None:
     pages = schema.pages
     url: str | None = db.scalar(select(pages.c.url).where(pages.c.site == site, pages.c.identity == identity))
     return url

@@ -1,10 +1,11 @@
 """What `why` tells about a page, a chunk, an answer, or an address that no crawl has met."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from supportcrawl.ledger.traces import Trace
 from supportcrawl.reasons import Reason
 from supportcrawl.records import Finding, Outcome
 
@@ -114,7 +115,7 @@ class QueryStory:
     question: str
     status: str
     citations: Sequence[Cited]
-    detail: Mapping[str, object]
+    detail: Trace
     kind: Literal["query"] = "query"
 
 

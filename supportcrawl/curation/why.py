@@ -4,7 +4,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, Table, func, select
 
-from supportcrawl.curation.locating import Located, decision_on, locate, spellings
+from supportcrawl.curation.locating import Located, cited_as, decision_on, locate, spellings
 from supportcrawl.curation.service import not_served, service_of
 from supportcrawl.curation.stories import (
     ChunkStory,
@@ -25,6 +25,8 @@ from supportcrawl.ingest.identity import group_keys, own_keys
 from supportcrawl.ledger import decisions, pages, schema
 from supportcrawl.ledger.rulings import EVERY_SITE, Revocations
 from supportcrawl.ledger.schema import chunks, citations, history, revisions, runs, traces
+from supportcrawl.ledger.traces import Candidate
+from supportcrawl.ledger.traces import read as read_trace
 from supportcrawl.policy.addresses import normalize
 from supportcrawl.policy.loading import PolicyFolder
 from supportcrawl.policy.site import Policy
@@ -57,12 +59,10 @@ class _Teller:
         self._store, self._db, self._policies = store, db, policies
 
     def query(self, query_id: str) -> QueryStory | None:
-        trace = self._db.execute(select(traces).where(traces.c.query_id == query_id)).first()
-        if trace is None:
+        if (trace := read_trace(self._db, query_id)) is None:
             return None
-        cited = self._db.execute(select(citations).where(citations.c.query_id == query_id).order_by(citations.c.rank))
-        passages = [self._cited(row) for row in cited.all()]
-        return QueryStory(query_id, trace.at, trace.tenant, trace.question, trace.status, passages, trace.detail)
+        passages = [self._cited(rank, each) for rank, each in enumerate(trace.cited, 1)]
+        return QueryStory(query_id, trace.at, trace.tenant, trace.question, trace.status, passages, trace)
 
     def chunk(self, chunk_id: str) -> ChunkStory | None:
         if (row := self._chunk(chunks.c.chunk_id == chunk_id)) is None:
@@ -71,7 +71,7 @@ class _Teller:
         served = page.service.served and row.retired_at is None
         return ChunkStory(chunk_id, row.section, row.text, self._kept(row), served, page)
 
-    def page(self, found: Located, *cited_as: ColumnElement[bool]) -> PageStory:
+    def page(self, found: Located, *only: ColumnElement[bool]) -> PageStory:
         db, site = self._db, found.site
         # An address that now leads here may have been a page itself, and its past is this page's.
         aliases = select(schema.decisions.c.url).where(
@@ -91,7 +91,7 @@ class _Teller:
             select(traces.c.query_id, traces.c.at, traces.c.question, revisions.c.label)
             .join_from(revisions, citations, citations.c.revision_id == revisions.c.id)
             .join(traces, traces.c.query_id == citations.c.query_id)
-            .where(of_page, *cited_as)
+            .where(of_page, *only)
             .distinct()
         )
         return PageStory(
@@ -212,20 +212,21 @@ class _Teller:
         return self._db.execute(query.order_by(revisions.c.id.desc()).limit(1)).first()
 
     def _page_of(self, revision: Row[Any]) -> Located:
-        (found,) = locate(self._db, revision.url, revision.site)
+        """The address that a revision had may since be forgotten, or be another page's."""
+        (found,) = locate(self._db, cited_as(self._db, revision.site, revision.identity) or revision.url, revision.site)
         return found
 
-    def _cited(self, citation: Row[Any]) -> Cited:
+    def _cited(self, rank: int, citation: Candidate) -> Cited:
         row = self._chunk(chunks.c.revision_id == citation.revision_id, chunks.c.chunk_id == citation.chunk_id)
         if row is None:
             gone = Service(False, "gone", "its revision was erased, or is past `retention`")
-            return Cited(citation.rank, citation.chunk_id, None, None, None, None, gone)
+            return Cited(rank, citation.chunk_id, None, None, None, None, gone)
         service = self._service(self._page_of(row))
         newest = self._chunk(chunks.c.chunk_id == citation.chunk_id)
         if service.served and newest and newest.retired_at:
             service = Service(False, "superseded", "a newer revision has replaced this one")
         heading = " > ".join((row.title, *row.section))
-        return Cited(citation.rank, citation.chunk_id, row.url, heading, row.label, row.raw_hash, service)
+        return Cited(rank, citation.chunk_id, row.url, heading, row.label, row.raw_hash, service)
 
     def _kept(self, row: Row[Any]) -> KeptRevision:
         stored = self._store.raw(row.site).has(row.raw_hash)

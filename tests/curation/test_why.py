@@ -5,19 +5,19 @@ import sys
 
 import pytest
 from helpdesk import Reply, article, filler, moved
+from operator_desk import command, rows
 from project import rule
 
 from supportcrawl.cli.stories import tell_story
 from supportcrawl.curation.erase import erase
 from supportcrawl.curation.revoke import reinstate, revoke
 from supportcrawl.curation.sites import Signature
-from supportcrawl.curation.stories import QueryStory
 from supportcrawl.curation.targets import Extent, Target
 from supportcrawl.curation.why import explain
 from supportcrawl.errors import UsageError
+from supportcrawl.ledger import schema
 from supportcrawl.ledger.raw import hash_of
 from supportcrawl.policy.loading import PolicyFolder
-from supportcrawl.records import now
 
 QUESTION = "How long do I have to ask for a refund?"
 
@@ -146,11 +146,30 @@ async def test_the_command_loads_nothing_heavy(site, project):
     assert '"served": true' in done.stdout
 
 
-def test_whatever_a_trace_holds_is_shown(capsys):
-    rejected = [{"revision_id": number, "reason": "stale"} for number in range(7)]
-    detail = {"by_stage": {"found": 24, "kept": 3}, "rejected": rejected, "timings": {"embed": 1.23456}, "locale": None}
-    tell_story(QueryStory("q1", now(), "default", "Is \x1b[2Jit?", "no_source", [], detail))
-    printed = capsys.readouterr().out
-    for line in ("by stage: found 24, kept 3", "revision id 4, reason stale", "and 2 more", "timings: embed 1.235"):
-        assert line in printed
-    assert "\x1b" not in printed and "locale" not in printed
+async def test_a_refusal_names_the_page_that_was_withheld(site, project):
+    await crawled(site, project, {"refunds": refunds(30, owner="billing")})
+    revision = project.ask(QUESTION).passages[0].revision
+    await crawled(site, project, {"refunds": refunds(14, owner="sales")})
+    query_id, url = project.ask(f"\x1b[2J{QUESTION}", locale="en").query_id, site.url("refunds")
+    best = rows("why", query_id)[0]["detail"]["candidates"][0]
+    assert (best["url"], best["revision"], best["fate"]) == (url, revision, "owner_changed")
+    told = command("why", query_id).out
+    assert f"{url} (revision {revision}): withheld, the page names another owner than before" in told
+    assert "with access public, locale en." in told and "referred to a person" in told and "\x1b" not in told
+    rows("erase", url)
+    told = command("why", query_id).out
+    assert "A page that is no longer kept: withheld" in told and url not in told
+
+
+def test_a_question_to_an_empty_index_has_a_story(site, project):
+    project.write_policy(allow=[rule(site)])
+    project.store()
+    assert "No page was searched." in command("why", project.ask(QUESTION).query_id).out
+
+
+async def test_a_chunk_is_told_after_its_old_address_is_forgotten(site, project):
+    await crawled(site, project, {"refunds": refunds(30)})
+    chunk_id, moved_to = project.passages()[-1].chunk_id, site.url("refunds")
+    with project.store().ledger.writing() as db:  # as for an article with an id, whose address has changed since
+        db.execute(schema.revisions.update().filter_by(url=moved_to).values(url=site.url("long-forgotten")))
+    assert why(project, chunk_id).page.url == moved_to
