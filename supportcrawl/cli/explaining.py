@@ -1,17 +1,13 @@
 """Commands that explain pages, answers and runs."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from supportcrawl.cli.options import Json
 from supportcrawl.cli.output import emit, say
+from supportcrawl.cli.reviewing import opened
 from supportcrawl.errors import UsageError
-from supportcrawl.locations import data_folder, policies_folder
-
-if TYPE_CHECKING:
-    from supportcrawl.policy.loading import PolicyFolder
-    from supportcrawl.store import Store
 
 commands = typer.Typer()
 
@@ -27,7 +23,7 @@ def why(
     from supportcrawl.cli.stories import tell_story
     from supportcrawl.curation.why import explain
 
-    for story in explain(*_project(), subject):
+    for story in explain(*opened(to_read=True), subject):
         (emit if as_json else tell_story)(story)
 
 
@@ -37,7 +33,7 @@ def status(site: AnySite = None, as_json: Json = False) -> None:
     from supportcrawl.cli.reports import tell_statuses
     from supportcrawl.curation.status import statuses
 
-    found = statuses(*_project(), site)
+    found = statuses(*opened(to_read=True), site)
     if as_json:
         for each in found:
             emit(each)
@@ -51,7 +47,7 @@ def report(site: AnySite = None, as_json: Json = False) -> None:
     from supportcrawl.cli.reports import tell_report
     from supportcrawl.curation.status import reports
 
-    for each in reports(*_project(), site):
+    for each in reports(*opened(to_read=True), site):
         if as_json:
             emit({"site": each.status.site, **{name: getattr(each, name) for name in each.__slots__}})
         else:
@@ -70,7 +66,7 @@ def runs(
     from supportcrawl.curation.runs import manifest, recent_runs, run_of
     from supportcrawl.curation.status import sites
 
-    store, policies = _project()
+    store, policies = opened(to_read=True)
     sites(store, policies, site)
     if site and run is not None:
         record = run_of(store, site, run)
@@ -101,7 +97,7 @@ def diff(
     from supportcrawl.curation.runs import recent_runs
     from supportcrawl.curation.status import sites
 
-    store, policies = _project()
+    store, policies = opened(to_read=True)
     if "/" in subject:
         differences = iter([between_revisions(store, subject, old, new)])
     else:
@@ -117,15 +113,6 @@ def diff(
             tell_difference(each)
     if not (shown or as_json):
         say("No page differs.")
-
-
-def _project() -> "tuple[Store, PolicyFolder]":
-    from supportcrawl.policy.loading import PolicyFolder
-    from supportcrawl.store import Store
-
-    policies = PolicyFolder(policies_folder())
-    policies.files()  # a wrong folder is reported before anything else
-    return Store.for_run(data_folder(), dry_run=True), policies
 
 
 def _run_id(text: str) -> int:

@@ -88,9 +88,13 @@ def tell_difference(difference: Difference) -> None:
     say(_heading(difference.page), bold=True)
     for name, (old, new) in difference.page.terms.items():
         say(f"{name.replace('_', ' ')}: {old or 'none'} -> {new or 'none'}", fg="yellow")
-    for line in difference.text.splitlines():
-        say(line, fg=_LINE_COLOURS.get(line[:1]))
+    tell_lines(difference.text)
     say()
+
+
+def tell_lines(difference: str) -> None:
+    for line in difference.splitlines():
+        say(line, fg=_LINE_COLOURS.get(line[:1]))
 
 
 def _heading(page: PageChange) -> str:
@@ -108,7 +112,7 @@ def _tell_concerns(status: SiteStatus) -> None:
         say(f"{site}: pages that are rolled back: {status.rolled_back:,}", fg="yellow")
     if run and run.state is RunState.KILLED:
         say(f"{site}: run {run.run} ended without finishing. The next run takes over its work.", fg="red")
-    for alert in run.alerts if run else ():
+    for alert in status.alerts:
         say(f"{site}: {alert.message}", fg="red")
 
 

@@ -26,7 +26,6 @@ Why = Annotated[str, typer.Option(metavar="TEXT", help="The grounds, for the rec
 OnlySite = Annotated[str | None, typer.Option("--site", help="Only this site.")]
 OnlyReason = Annotated[Reason | None, typer.Option(metavar="CODE", help="Only findings with this reason code.")]
 Urls = Annotated[list[str] | None, typer.Argument(help="Pages in the queue.", metavar="[URL]...")]
-_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 @commands.command("list")
@@ -34,7 +33,7 @@ def list_queue(site: OnlySite = None, reason: OnlyReason = None, as_json: Json =
     """List the pages that wait for review."""
     from supportcrawl.curation.review import queue
 
-    waiting = queue(*opened(), site, reason)
+    waiting = queue(*opened(to_read=True), site, reason)
     if as_json:
         for page in waiting:
             emit(page)
@@ -47,12 +46,14 @@ def list_queue(site: OnlySite = None, reason: OnlyReason = None, as_json: Json =
 @commands.command()
 def show(url: str, site: OnlySite = None, as_json: Json = False) -> None:
     """Show a page's findings, and how it differs from the text that was last approved."""
+    from supportcrawl.cli.reports import tell_lines
     from supportcrawl.curation import review
 
-    store, policies = opened()
+    store, policies = opened(to_read=True)
     case = review.show(store, policies, review.find(store, policies, url, site))
     if as_json:
-        return emit(case.page, title=case.title, approved_revision=case.approved_revision, difference=case.difference)
+        text = {"difference": case.difference, "changed": case.changed}
+        return emit(case.page, title=case.title, approved_revision=case.approved_revision, **text)
     say(case.page.url, bold=True)
     say(f"{case.page.reason.meaning.capitalize()}. {case.page.reason.remedy}")
     _tell_findings(case.page.findings)
@@ -60,11 +61,12 @@ def show(url: str, site: OnlySite = None, as_json: Json = False) -> None:
         return say("\nIts text is no longer stored. Read it at its address.")
     if not case.approved_revision:
         say("\nNo text of this page was served before:")
+    elif case.difference:
+        say(f"\nChanges since revision {case.approved_revision}")
     else:
-        say(f"\n{'Changes' if case.difference else 'The text is unchanged'} since revision {case.approved_revision}")
-    for line in case.difference.splitlines():
-        say(line, fg=_DIFF_COLOURS.get(line[:1]))
-    return None
+        what = "Only masked values changed" if case.changed else "The text is unchanged"
+        say(f"\n{what} since revision {case.approved_revision}")
+    return tell_lines(case.difference)
 
 
 @commands.command()
@@ -97,13 +99,14 @@ def reject(
     _conclude(reject(*opened(), _chosen(urls, reason, site), signed(by, why)), "rejected", as_json)
 
 
-def opened() -> tuple["Store", "PolicyFolder"]:
+def opened(*, to_read: bool = False) -> tuple["Store", "PolicyFolder"]:
+    """Looking makes no data folder, which `restore` would then refuse to fill."""
     from supportcrawl.policy.loading import PolicyFolder
     from supportcrawl.store import Store
 
     policies = PolicyFolder(policies_folder())
     policies.files()  # a wrong folder is reported before a data folder is made beside it
-    return Store(data_folder()), policies
+    return Store.for_run(data_folder(), dry_run=to_read), policies
 
 
 def signed(by: str | None, why: str) -> "Signature":

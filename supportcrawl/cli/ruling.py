@@ -87,7 +87,7 @@ def revocations(as_json: Json = False) -> None:
     """List the revocations that stand."""
     from supportcrawl.curation.revoke import standing
 
-    found = standing(opened()[0])
+    found = standing(opened(to_read=True)[0])
     if as_json:
         for each in found:
             emit(each)
@@ -105,7 +105,7 @@ def erase(
     prefix: Prefix = None,
     site: WholeSite = None,
     tenant: Tenant = None,
-    yes: Annotated[bool, typer.Option("--yes", help="Confirm the erasure of a whole site or tenant.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Confirm the erasure of a prefix, a site or a tenant.")] = False,
     wait: Annotated[int, typer.Option(min=0, metavar="SECONDS", help="How long to wait for a running crawl.")] = 600,
     by: By = None,
     why: Why = "",
@@ -115,7 +115,7 @@ def erase(
     from supportcrawl.curation.erase import erase
 
     targets = _targets(urls, all_versions, prefix, site, tenant)
-    if (site is not None or tenant is not None) and not yes:
+    if not (urls or yes):
         raise UsageError(f"This deletes every page of {targets[0]} for good. Add --yes to go ahead.")
     results = erase(*opened(), targets, signed(by, why), wait_seconds=wait, on_wait=_say_waiting)
     for done in results:
@@ -171,7 +171,7 @@ def list_holds(as_json: Json = False) -> None:
     """List the legal holds that stand."""
     from supportcrawl.curation.holds import standing
 
-    _show_holds(standing(opened()[0]), "Standing", as_json)
+    _show_holds(standing(opened(to_read=True)[0]), "Standing", as_json)
 
 
 @commands.command()

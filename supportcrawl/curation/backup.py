@@ -10,7 +10,7 @@ from pathlib import Path
 from sqlalchemy import delete, func, select, update
 
 from supportcrawl.curation import revoke
-from supportcrawl.curation.doctor import ledger_damage, wanted_bytes
+from supportcrawl.curation.doctor import ledger_damage
 from supportcrawl.curation.erase import erase
 from supportcrawl.curation.runs import crawled_sites
 from supportcrawl.curation.sites import Signature, known_sites
@@ -98,7 +98,7 @@ def _summary(copy: Store, folder: Path) -> Copy:
         lost = 0
         for site in crawled_sites(db):
             raw = copy.raw(site)
-            lost += sum(not raw.has(raw_hash) for raw_hash in db.scalars(wanted_bytes(site)))
+            lost += sum(not raw.has(raw_hash) for raw_hash in db.scalars(retention.wanted_bytes(site)))
         return Copy(str(folder), db.scalar(select(func.count(pages.c.revision_id))) or 0, lost)
 
 

@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
-from sqlalchemy import ColumnElement, Connection, Select, exists, func, select, union, update
+from sqlalchemy import ColumnElement, Connection, exists, func, select, union, update
 
 from supportcrawl.curation.reindex import drop_unfinished_tables
 from supportcrawl.curation.runs import crawled_sites
 from supportcrawl.errors import StorageError, SupportcrawlError
 from supportcrawl.ingest import upkeep
+from supportcrawl.ingest.retention import wanted_bytes
 from supportcrawl.ledger import changes
 from supportcrawl.ledger.database import batches
 from supportcrawl.ledger.rows import State
@@ -65,12 +66,6 @@ def ledger_damage(store: Store) -> str | None:
     except StorageError as error:
         return str(error)
     return None if verdict == "ok" else " ".join(verdict.split())
-
-
-def wanted_bytes(site: str) -> Select[str]:
-    """The hashes of all the bytes that the ledger refers to."""
-    both = union(*(select(table.c.raw_hash).where(table.c.site == site) for table in (sources, revisions)))
-    return select(both.subquery().c.raw_hash)
 
 
 def _repaired(problem: Problem, mend: Callable[[], object]) -> Problem:

@@ -77,8 +77,7 @@ def erase(
         if entry := store.index_entry():
             upkeep.rebuild(store, entry.model, entry.dimensions)
         with store.ledger.writing() as db:
-            held = {site.name: coverage.held(db, site.name, site.tenant) for site in sites}
-            results = [_delete(db, survey, cover, number, held) for cover, number in zip(covers, numbers, strict=True)]
+            results = _delete(db, survey, covers, numbers)
             # A killed crawl may have embedded these pages without leaving a chunk to say so.
             db.execute(delete(vectors).where(~exists().where(chunks.c.text_hash == vectors.c.text_hash)))
         for name in names:
@@ -106,36 +105,48 @@ def _wait_for(leases: ExitStack, store: Store, site: str, seconds: float, on_wai
             ) from None
 
 
-def _delete(db: Connection, survey: Survey, cover: Cover, number: int, held: dict[str, Reach]) -> Erased:
-    erased: set[str] = set()
-    kept: set[str] = set()
-    count = 0
-    for site, reach in cover.reaches.items():
-        free, leads_to = reach.without(held[site]), survey.inventories[site].leads_to
-        erased |= {url for url in free.urls if leads_to.get(url)}
-        kept |= {url for url in reach.urls - free.urls if leads_to.get(url) or cover.target.is_page}
-        count += _delete_from_site(db, site, free)
-    if cover.target.scope is Extent.TENANT:
-        asked = select(traces.c.query_id).where(traces.c.tenant == cover.target.subject)
-        retention.delete_traces(db, db.scalars(asked).all())
-    if erased or not kept:  # from now on, crawls store nothing of these pages
-        db.execute(update(revocations).where(revocations.c.id == number).values(erased=True))
-    return Erased(number, cover.target, sorted(erased), sorted(kept), count)
+def _delete(db: Connection, survey: Survey, covers: Sequence[Cover], numbers: Sequence[int]) -> list[Erased]:
+    """Each site is gone through once, however many addresses are named."""
+    held = {name: coverage.held(db, name, site.tenant) for name, site in survey.sites.items()}
+    going = {name: Reach() for name in survey.sites}
+    results = []
+    for cover, number in zip(covers, numbers, strict=True):
+        erased: set[str] = set()
+        kept: set[str] = set()
+        count = 0
+        for site, reach in cover.reaches.items():
+            free, leads_to = reach.without(held[site]), survey.inventories[site].leads_to
+            erased |= {url for url in free.urls if leads_to.get(url)}
+            kept |= {url for url in reach.urls - free.urls if leads_to.get(url) or cover.target.is_page}
+            count += len(_revisions_of(db, site, free))
+            going[site].identities.update(free.identities)
+            going[site].urls.update(free.urls)
+        if cover.target.scope is Extent.TENANT:
+            asked = select(traces.c.query_id).where(traces.c.tenant == cover.target.subject)
+            retention.delete_traces(db, db.scalars(asked).all())
+        if erased or not kept:  # from now on, crawls store nothing of these pages
+            db.execute(update(revocations).where(revocations.c.id == number).values(erased=True))
+        results.append(Erased(number, cover.target, sorted(erased), sorted(kept), count))
+    for site, reach in going.items():
+        _delete_from_site(db, site, reach)
+    return results
 
 
-def _delete_from_site(db: Connection, site: str, reach: Reach) -> int:
+def _revisions_of(db: Connection, site: str, reach: Reach) -> list[int]:
+    query = select(revisions.c.id).where(revisions.c.site == site)
+    return [n for batch in batches(reach.identities) for n in db.scalars(query.where(revisions.c.identity.in_(batch)))]
+
+
+def _delete_from_site(db: Connection, site: str, reach: Reach) -> None:
     """What stays is each address, its outcomes and hashes: enough to keep the page out, and to say why."""
     retention.delete_traces(db, retention.citing(db, site, reach.identities))
-    numbers: list[int] = []
     for batch in batches(reach.identities):
-        numbers += db.scalars(select(revisions.c.id).where(revisions.c.site == site, revisions.c.identity.in_(batch)))
         cleared = dict.fromkeys(("owner", "declared_owner", "canonical", "raw_hash", "modified_at", "pinned_over"))
         db.execute(update(pages).where(pages.c.site == site, pages.c.identity.in_(batch)).values(cleared))
-    retention.delete_revisions(db, numbers)
+    retention.delete_revisions(db, _revisions_of(db, site, reach))
     retention.delete_among(db, sources.c.url, reach.urls, sources.c.site == site)
     retention.delete_among(db, reviews.c.identity, reach.identities, reviews.c.site == site)
     for table, key in ((decisions, decisions.c.url), (history, history.c.id)):
         rows = db.execute(select(key, table.c.url.label("address"), table.c.identity).where(table.c.site == site))
         for ours in batches([row[0] for row in rows if row.address in reach.urls or row.identity in reach.identities]):
             db.execute(update(table).where(table.c.site == site, key.in_(ours)).values(detail="", findings=[]))
-    return len(numbers)

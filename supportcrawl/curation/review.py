@@ -7,6 +7,7 @@ from datetime import datetime
 from sqlalchemy import Connection, func, insert, or_, select
 
 from supportcrawl.curation.diff import revision_text, text_difference
+from supportcrawl.curation.masking import as_screened, masked
 from supportcrawl.curation.sites import Effect, Signature, judge_again, known_sites, require
 from supportcrawl.curation.targets import Extent, Target
 from supportcrawl.errors import UsageError
@@ -15,7 +16,6 @@ from supportcrawl.ledger import decisions, pages, schema
 from supportcrawl.ledger.rows import Revision, from_row, to_row
 from supportcrawl.ledger.schema import history, reviews, revisions
 from supportcrawl.policy.loading import PolicyFolder
-from supportcrawl.policy.screen import redact
 from supportcrawl.reasons import Reason
 from supportcrawl.records import Decision, Document, Finding, Outcome
 from supportcrawl.store import Store
@@ -41,6 +41,7 @@ class Case:
     title: str | None
     approved_revision: str | None  # the label of the last revision that was served
     difference: str | None  # None if the new bytes are no longer stored
+    changed: bool | None  # whether the text differs, if only in what is masked
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +53,7 @@ class Ruled:
 def queue(store: Store, policies: PolicyFolder, site: str | None = None, reason: Reason | None = None) -> list[Waiting]:
     """With a `reason`, each page has only its findings for that reason, so that approving it covers no others."""
     with store.ledger.reading() as db:
-        found = [page for name in _sites(policies, site) for page in _waiting_in(db, name)]
+        found = [page for name in _sites(policies, site) for page in waiting_in(db, name)]
     if reason is None:
         return found
     narrowed = ((page, tuple(each for each in page.findings if each.reason is reason)) for page in found)
@@ -79,6 +80,8 @@ def find(store: Store, policies: PolicyFolder, url: str, site: str | None = None
 
 
 def show(store: Store, policies: PolicyFolder, page: Waiting) -> Case:
+    sensitive = any(finding.reason in _SENSITIVE for finding in page.findings)
+    text_of, mask = (as_screened, masked) if sensitive else (_text, str)
     with store.ledger.reading() as db:
         site = known_sites(db, policies)[page.site]
         new = site.read(store, pages.source(db, page.site, page.url))
@@ -90,12 +93,14 @@ def show(store: Store, policies: PolicyFolder, page: Waiting) -> Case:
         last = db.execute(served.order_by(revisions.c.id.desc()).limit(1)).first()
         # Read from its bytes where they are kept, since chunks leave out the blocks that a site repeats.
         old = site.read(store, from_row(Revision, last)) if last else None
-        before = _text(old) if old else revision_text(db, last.id) if last else ""
+        before = text_of(old) if old else revision_text(db, last.id) if last else ""
     label = last.label if last else None
     if new is None:
-        return Case(page, None, label, None)
-    mask = redact if any(finding.reason in _SENSITIVE for finding in page.findings) else str
-    return Case(page, mask(new.title), label, text_difference(mask(before), mask(_text(new))))
+        return Case(page, None, label, None, None)
+    after = text_of(new)
+    shown = mask(after)
+    title = shown.partition("\n")[0].removeprefix("# ")  # the rest of the page may show a word in it to be a name
+    return Case(page, title, label, text_difference(mask(before), shown), before != after)
 
 
 def approve(store: Store, policies: PolicyFolder, waiting: Sequence[Waiting], signature: Signature) -> Ruled:
@@ -143,7 +148,7 @@ def _sites(policies: PolicyFolder, site: str | None) -> list[str]:
     return names if site is None else [site]
 
 
-def _waiting_in(db: Connection, site: str) -> Iterator[Waiting]:
+def waiting_in(db: Connection, site: str) -> Iterator[Waiting]:
     """A page whose ruling has yet to take effect waits no longer, unless some of its findings are still open."""
     last = select(func.max(reviews.c.id)).where(reviews.c.site == site).group_by(reviews.c.identity)
     ruled = {row.identity: row for row in db.execute(select(reviews).where(reviews.c.id.in_(last)))}

@@ -10,12 +10,14 @@ from typing import NamedTuple
 from sqlalchemy import Connection, Double, func, select, type_coerce
 
 from supportcrawl.curation.diff import PageChange, changes_between
-from supportcrawl.curation.runs import RunRecord, crawled_sites, recent_runs
+from supportcrawl.curation.review import waiting_in
+from supportcrawl.curation.runs import RunRecord, crawled_sites, recent_runs, run_of
 from supportcrawl.errors import PolicyError
+from supportcrawl.ledger.runs import latest as latest_run
 from supportcrawl.ledger.schema import decisions, pages, revisions, runs
 from supportcrawl.policy.loading import PolicyFolder
 from supportcrawl.policy.site import Freshness, Policy
-from supportcrawl.records import Outcome, now
+from supportcrawl.records import Alert, now
 from supportcrawl.store import Store
 
 _FROZEN, _OUT_OF_POLICY = "frozen", "out_of_policy"
@@ -31,6 +33,7 @@ class SiteStatus:
     rolled_back: int
     waiting_for_review: int
     last_run: RunRecord | None
+    alerts: Sequence[Alert]  # of the last run, and of the last whole crawl
     policy_problem: str | None  # its file is missing or wrong, so nothing of it is served
 
 
@@ -99,10 +102,13 @@ def _survey(store: Store, policies: PolicyFolder, site: str) -> tuple[SiteStatus
         policy, problem = policies.get(site), None
     except PolicyError as error:
         policy, problem = None, str(error)
-    queued = (decisions.c.site == site) & (decisions.c.outcome == Outcome.QUARANTINED)
     with store.ledger.reading() as db:
         published = list(_published(db, site, policy))
-        waiting = db.scalar(select(func.count(func.distinct(decisions.c.identity))).where(queued))
+        waiting = {page.identity for page in waiting_in(db, site)}
+        crawl = latest_run(db, site, "crawl")
+    last = next(iter(recent_runs(store, site, 1)), None)
+    # An approval or a check of a few pages must not hide what the last crawl found wrong.
+    alerting = filter(None, (last, crawl and run_of(store, site, crawl.id)))
     states = Counter(page.state for page in published)
     status = SiteStatus(
         site=site,
@@ -111,8 +117,9 @@ def _survey(store: Store, policies: PolicyFolder, site: str) -> tuple[SiteStatus
         frozen=states[_FROZEN],
         out_of_policy=states[_OUT_OF_POLICY],
         rolled_back=sum(page.pinned for page in published),
-        waiting_for_review=waiting or 0,
-        last_run=next(iter(recent_runs(store, site, 1)), None),
+        waiting_for_review=len(waiting),
+        last_run=last,
+        alerts=list(dict.fromkeys(alert for run in alerting for alert in run.alerts)),
         policy_problem=problem,
     )
     return status, policy, published

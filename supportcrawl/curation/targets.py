@@ -41,7 +41,8 @@ class Target:
     def of(cls, scope: Extent, text: str) -> "Target":
         """From what a person typed or pasted."""
         if scope in (Extent.SITE, Extent.TENANT):
-            return cls(scope, text.strip().lower() if scope is Extent.TENANT else text)
+            name = text.encode(errors="replace").decode().strip()
+            return cls(scope, name.lower() if scope is Extent.TENANT else name)
         if not (url := normalize(text)):
             raise UsageError(f"{text[:200]!r} is not a whole address, like https://help.example.com/refunds")
         if scope is Extent.PREFIX and ("?" in url or "*" in url):

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, delete, exists, func, select, union
+from sqlalchemy import ColumnElement, Connection, Select, delete, exists, func, select, union
 
 from supportcrawl.ingest import coverage
 from supportcrawl.ingest.coverage import Reach
@@ -58,11 +58,16 @@ def apply(store: Store, policy: Policy) -> None:
 def prune_raw(store: Store, site: str) -> None:
     """Delete the bytes that nothing refers to. Call this while holding the site."""
     with store.ledger.reading() as db:
-        referred = union(*(select(table.c.raw_hash).where(table.c.site == site) for table in (sources, revisions)))
-        wanted = set(db.scalars(referred))
+        wanted = set(db.scalars(wanted_bytes(site)))
         pinned = coverage.raw_key("")
         wanted.update(key.removeprefix(pinned) for key in coverage.hold_keys(db, site) if key.startswith(pinned))
     store.raw(site).keep_only(wanted)
+
+
+def wanted_bytes(site: str) -> Select[str]:
+    """The hashes of all the bytes that the ledger refers to."""
+    both = union(*(select(table.c.raw_hash).where(table.c.site == site) for table in (sources, revisions)))
+    return select(both.subquery().c.raw_hash)
 
 
 def delete_among(db: Connection, column: Any, values: Iterable[object], *conditions: ColumnElement[bool]) -> None:

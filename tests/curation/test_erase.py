@@ -7,6 +7,7 @@ import pytest
 from helpdesk import Reply, article, moved
 from operator_desk import QUESTION, charged, command, deposits, raw_text, rows, table
 from project import rule
+from sqlalchemy import Engine, event
 
 from supportcrawl.curation import erase
 from supportcrawl.curation.sites import Signature
@@ -117,7 +118,7 @@ async def test_a_tenant_is_erased_around_its_held_pages(site, elsewhere, project
     await project.crawl("quay")
     project.ask(f"What is {WORD}?", as_of="2020-01-01", attributes={"a": "b"})
     rows("hold", "place", site.url("bill"))
-    for flags in (["--tenant", "default"], ["--site", "harbor"]):
+    for flags in (["--tenant", "default"], ["--site", "harbor"], ["--prefix", site.origin]):
         done = command("erase", *flags)
         assert done.status == 2 and "--yes" in done.err and rows("revocations") == []
     (done,) = rows("erase", "--tenant", "default", "--yes", status=1)
@@ -161,6 +162,28 @@ async def test_an_interrupted_erasure_is_finished_by_the_next(site, project, mon
     rows("erase", site.url("deposits"))
     assert_gone(project)
     assert len(rows("revocations")) == 1
+
+
+async def test_many_addresses_take_one_pass_over_the_history(site, project):
+    await crawled(site, project, {"deposits": deposits(30, MARKED)})
+    urls, statements = [site.url(slug) for slug in ("deposits", "other-0", "other-1")], []
+
+    def note(connection, cursor, statement, *_):
+        statements.append(statement)
+
+    event.listen(Engine, "before_cursor_execute", note)
+    try:
+        done = rows("erase", *urls)
+    finally:
+        event.remove(Engine, "before_cursor_execute", note)
+    assert [(each["erased"], each["revisions"]) for each in done] == [([url], 1) for url in urls]
+    assert sum(each.startswith("SELECT history.id, history.url AS address") for each in statements) == 1
+    assert_gone(project)
+
+
+def test_a_name_that_is_no_text_is_refused(site, project):
+    project.write_policy(allow=[rule(site)])
+    assert [command(verb, "--site", "\udcff").status for verb in ("revoke", "reinstate")] == [2, 2]
 
 
 async def test_a_site_whose_policy_is_gone_can_still_be_erased(site, project):

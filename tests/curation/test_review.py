@@ -59,6 +59,22 @@ async def test_show_gives_the_difference_and_masks_the_value(site, project):
     assert "card number" in told and "\u202e" not in told and CARD[-4:] not in told + str(case["findings"])
 
 
+async def test_show_masks_a_person_wherever_the_page_names_them(site, project):
+    record = "<p>Resident Maria Okonkwo, born 03/04/1981, lives at 12 Larch Road. Okonkwo asked twice.</p>"
+    record += "<table><tr><th>Name</th><th>DOB</th></tr><tr><td>Tom Brandt</td><td>1980-02-03</td></tr></table>"
+    url = await crawl_with(site, project, deposits(30, record))
+    told = command("review", "show", url).out
+    assert "within 30 days" in told and "[name] asked twice" in told
+    assert [value for value in ("Maria", "Okonkwo", "1981", "Larch", "Brandt", "1980") if value in told] == []
+
+
+async def test_show_does_not_call_a_masked_change_no_change(site, project):
+    url = await crawl_with(site, project, deposits(30, charged()))
+    rows("review", "approve", url)
+    await crawl_with(site, project, deposits(30, charged(OTHER_CARD)))
+    assert "Only masked values changed" in command("review", "show", url).out
+
+
 async def test_a_rejection_lasts_until_the_text_changes_or_is_approved(site, project):
     url = await crawl_with(site, project, deposits(30, charged()))
     rows("review", "reject", url)
@@ -118,6 +134,7 @@ async def test_an_outage_does_not_empty_the_queue(site, project):
     url = await crawl_with(site, project, deposits(30, charged()))
     await crawl_with(site, project, Reply("Down", 500))
     assert project.verdict(url)[0] == "failed" and queued() == [(url, "financial_data")]
+    assert rows("status")[0]["waiting_for_review"] == 1
     rows("review", "approve", url)
     assert "30 days" in project.served()[url]
 

@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 from helpdesk import Reply, article, filler
+from operator_desk import command, rows
 from project import rule
 
 from supportcrawl.curation.status import reports, statuses
@@ -79,6 +80,21 @@ def test_an_unfinished_run_is_running_only_while_it_holds_its_site(site, project
     assert glance(project)["harbor"].last_run.state == "killed"
 
 
+async def test_an_alert_shows_until_the_next_whole_crawl(site, project):
+    site.publish(others=2)
+    project.write_policy(allow=[rule(site)])
+    await project.crawl()
+    site.outage = Reply(status=403)
+    (alert,) = (await project.crawl()).alerts
+    rows("replay", "harbor")
+    assert alert.message in command("status").out
+    site.outage = None
+    await project.crawl()
+    assert glance(project)["harbor"].alerts == []
+
+
 def test_looking_makes_no_data_folder(site, project):
     project.write_policy(allow=[rule(site)])
-    assert project.json("status")[0]["served"] == 0 and not project.data.exists()
+    assert rows("status")[0]["served"] == 0
+    assert rows("review", "list") == rows("revocations") == rows("hold", "list") == []
+    assert not project.data.exists()
