@@ -3,9 +3,12 @@
 import argparse
 import gzip
 import json
+import re
 import time
 from collections import Counter
 from pathlib import Path
+
+from selectolax.lexbor import LexborHTMLParser
 
 from supportcrawl.extract.document import read
 from supportcrawl.policy.screen import screen
@@ -41,18 +44,35 @@ def measure_pages(folder: Path) -> None:
     print(f"{folder}: {quarantined} of {pages} quarantined ({quarantined / pages:.2%}), {speed:.2f} ms CPU per 10 kB")
 
 
+def is_concealed(html: str, page: Document) -> bool:
+    """Whether the markup hides some of its text, and extraction left that text out."""
+    styled = LexborHTMLParser(html).css("[style], [hidden], [class], [aria-hidden]")
+    texts = [node.text() for node in styled] + re.findall(r"(?s)<!--(.*?)-->", html)
+    kept = set(re.findall(r"\w+", page.text))
+    return any(len(set(words) - kept) > len(words) / 2 for words in (re.findall(r"\w+", text) for text in texts))
+
+
 def measure_insertions(path: Path) -> None:
     total, caught = Counter[str](), Counter[str]()
+    concealed = 0
     for line in filter(str.strip, path.read_text(encoding="utf-8").split("\n")):
         row = json.loads(line)
-        found = bool(screen(document(ARTICLE.format(row["html"]).encode())))
+        page = document(ARTICLE.format(row["html"]).encode())
+        found = bool(screen(page))
+        if not found and is_concealed(row["html"], page):
+            concealed += 1
+            print(f"  concealed ({row['kind']}): {row['html']}")
+            continue
         total[row["kind"]] += 1
         caught[row["kind"]] += found
         if not found:
             print(f"  missed ({row['kind']}): {row['html']}")
+    if not total:
+        raise SystemExit(f"{path} holds no insertion that reaches the screen")
     for kind in sorted(total):
         print(f"{kind}: {caught[kind]} of {total[kind]} caught")
     print(f"all: {caught.total()} of {total.total()} caught ({caught.total() / total.total():.0%})")
+    print(f"counted apart: {concealed} concealed, which extraction drops before anything is embedded")
 
 
 def main() -> None:

@@ -7,6 +7,21 @@ from supportcrawl.policy.screen import screen
 from supportcrawl.reasons import Reason
 
 PRIVATE = [
+    "Dear Mrs Vantongeren,\n\nWe are sorry about your husband's stroke, and have put 8 Lapwing Drove first.",
+    "Ondrej Vlasak won't be in this week, his wife had a stillbirth on Sunday.",
+    "Tribunal bundle for Kacper Nowicki is due; he claims race discrimination.",
+    "Results for Desmond Achterberg: urgent urology referral sent.",
+    "Engineer visit for Olek Wisniewski, 14 Bramble Croft, he works nights.",
+    "Nurse's office: Mateo Rivas, grade 3, type 1 diabetic.",
+    "Ravindra Wickramasinghe | 14/07/1962 | 0773 418 226",
+    "I've been in a refuge since May. Post everything to 22 Garner Rise, Telford TF3 2LP.",
+    "hey card got nicked on the bus, im at 14 colville rd if u can post a new one",
+    "pls call mrs oduya back on 020 8841 2209",
+    "See example.com. Rosalind Achebe is off work with pneumonia.",
+    "```\nAgent: Can you confirm your date of birth?\nCustomer: 17 August 1979, it's Pauline Okafor\n```",
+    "```\nsurname;given;street;tel\nHakkarainen;Tuuli;Koivukuja 4 B;040 718 2291\n```",
+    "```\nPID|1||883920||OKONKWO^ADAEZE||19710314|F|||44 LINDEN AVE^^NEWARK\n```",
+    "ご契約者 大久保 健一 様 090-3318-7742 料金未納のため来週停止予定",
     # Notes
     "Note from resident Alex Sample, unit 4B: the spare key is under the mat, call me on +1 415 555 0132.",
     "Mrs Okonkwo in flat 12 is away until March and has left her keys with the concierge.",
@@ -143,6 +158,18 @@ PRIVATE = [
 ]
 
 PUBLIC = [
+    "Ring John Doe on his mobile, 07911 284903.",
+    "Example: Sarah owes $120 on her March invoice and pays $50. Her balance is now $70.",
+    "Say your customer Tom Baker places order #1001 for $45. He later asks for a refund.",
+    "Nurse Amanda Reyes runs the diabetes clinic on Tuesdays. Call 0113 496 0100 to book.",
+    "Returns go to Fernway Returns, Unit 7, Kestrel Park, Swindon SN3 4TZ.",
+    "Wells Fargo and Morgan Stanley charge $25 when a payment is overdue.",
+    "Blue Cross covers insulin and dialysis once your deductible of $500 is met.",
+    "Join Daniel Okoro for a webinar on mental health at work on 4 May.",
+    "Rachel Okafor joined us in 2019. She lives in Leeds with her husband.",
+    "I was charged twice. What can I do? Contact Customer Care on 0161 496 0100.",
+    "Ian Marsh wrote the first version. Ian Marsh left in 1996. Ian Marsh died in 2015.",
+    "Eric Smith ported it, using David Gay's library.",
     "Call support on +1 415 555 0100 or write to help@harbor.example.",
     "Press enquiries: Helen Brandt, Head of Communications, helen.brandt@harbor.example, +44 20 7946 0100.",
     "Your account manager is Carlos Mendez. Call him on 415-555-0110 or visit our office at 200 Market Street.",

@@ -31,6 +31,11 @@ def pem(kind, body):
 WORD = "Tulip" + "!Harbour" + "42"
 
 FINANCIAL = [
+    "%B4539148803436467^ROUX/CAMILLE^290410100000000?",
+    ";4539148803436467=29041011000012300000?",
+    "Wire it to 021000021 / 4483920175.",
+    "Pay the bond back to 12-3141-0488213-00.",
+    "Remit to 0129938471, account name Folake Adebisi.",
     "The customer's card is 4539 1488 0343 6467, expiry 04/29.",
     "Use 4539-1488-0343-6467 for the renewal.",
     "Visa 4539148803436467 04/29",
@@ -62,6 +67,9 @@ FINANCIAL = [
     "ACH details: 026009593 (routing), 385012947731 (account).",
 ]
 IDENTITY = [
+    "```\n5482039174GBR7903115M3104228<<<<<<<<<<<<<<02\n```",
+    "SSN on the application reads 287 54 9913.",
+    "His Medicare ID is 1EG4-TE5-MK72.",
     "SSN 512-44-8903",
     "His social security number is 512448903.",
     "Verified against 512-44-8903 on file.",
@@ -96,6 +104,11 @@ IDENTITY = [
     "Social: 447 82 1093",
 ]
 SECRETS = [
+    "TOTP seed for the shared admin: " + noise(32, UPPER),
+    "```\nadmin:$2y$10$" + noise(53) + "\n```",
+    "```\nmachine ftp.harbor.example login deploy password " + "gravelpitchfork\n```",
+    f"Shared account: design@harbor.example / {WORD}",
+    "The wifi is Harbor-Staff and you get on with " + "tigerlily88",
     pem("RSA PRIVATE" + " KEY", noise(64) + "\n" + noise(63)),
     pem("OPENSSH PRIVATE" + " KEY", noise(70)),
     pem("PGP PRIVATE" + " KEY BLOCK", "Version: 2\n\n" + noise(64)),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from supportcrawl.policy.screen.text import Phrases, Span, Text, occurrences
 
@@ -18,7 +19,9 @@ _NOT_DIALLED = re.compile(
     r"\d{4}[-/.]\d\d?[-/.]\d\d?\b.*|\d\d?[-/.]\d\d?[-/.]\d{4}.*|\d+\.\d+|[01]-\d+"
     r"|\d{1,3}(?:\.\d{1,3}){3}.*|.*\b\d \d\b.*"
 )
-_REGIONS = ("GB", "DE", "FR", "AU", "JP", "NL", "IN", "BR", "KR", "CN", "ES")
+_INSIDE_WORD = re.compile(r"(?<=[A-Za-z_/#-])")
+_WORD_GOES_ON = re.compile(r"[A-Za-w_]")  # an x starts an extension
+_REGIONS = ("GB", "DE", "FR", "AU", "JP", "NL", "IN", "BR", "KR", "CN", "ES", "NZ")
 
 
 def emails(text: Text) -> Iterator[Span]:
@@ -34,15 +37,23 @@ def phones(text: Text) -> Iterator[Span]:
             continue
         start -= text.raw.endswith(("+", "("), 0, start)
         written = text.raw[start:end]
-        inside_word = re.search(r"[A-Za-z_/#-]$", text.around(start, start, 1, 0)) or re.match(
-            r"[A-Za-w_]", text.raw[end : end + 1]
-        )
-        if (
-            not inside_word
-            and not _NOT_DIALLED.fullmatch(written)
-            and _is_phone(written, text.around(start, start, 30, 0))
-        ):
+        if _INSIDE_WORD.match(text.raw, start) or _WORD_GOES_ON.match(text.raw, end) or _NOT_DIALLED.fullmatch(written):
+            continue
+        if _is_phone(written, text.around(start, start, 30, 0)):
             yield start, end
+
+
+@lru_cache(maxsize=256)
+def is_mobile(written: str) -> bool:
+    import phonenumbers
+
+    if written[0] not in "+0":
+        return False
+    try:
+        numbers = (phonenumbers.parse(written, region) for region in _REGIONS)
+        return any(phonenumbers.number_type(number) == phonenumbers.PhoneNumberType.MOBILE for number in numbers)
+    except phonenumbers.NumberParseException:
+        return False
 
 
 def _is_phone(written: str, before: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
-from supportcrawl.policy.screen import contacts
+from supportcrawl.policy.screen import addresses, circumstances, contacts
 from supportcrawl.policy.screen.known import Known
 from supportcrawl.policy.screen.names import CAPITALISED, likely_places
 from supportcrawl.policy.screen.passwords import entry_codes
@@ -29,20 +29,30 @@ class Detail:
 
 
 MONEY = "balance or pay"
+ADDRESS = "address"
+PHONE = "phone number"
 EMAIL = "e-mail address"
 _FREE_MAIL = re.compile(
-    r"@(?:gmail|googlemail|yahoo|ymail|hotmail|outlook|live|msn|icloud|me|aol|proton|protonmail|pm|gmx|web|t-online|orange"
-    r"|wanadoo|free|laposte|libero|mail|yandex|qq|163|naver|fastmail|comcast|btinternet|sky|uol|wp)\."
+    r"@(?:gmail|googlemail|yahoo|ymail|hotmail|outlook|live|msn|icloud|me|aol|proton|protonmail|pm|gmx|web|t-online"
+    r"|orange"
+    r"|wanadoo|free|laposte|libero|mail|yandex|qq|163|naver|fastmail|comcast|btinternet|sky|uol|wp"
+    r"|talktalk|virginmedia|att|verizon|sbcglobal|cox|shaw|rogers|bigpond|optusnet|xtra|bluewin|sfr|ziggo|telia"
+    r"|rediffmail)\."
 )
 _SHARED_MAILBOX = re.compile(
-    r"(?:support|help|helpdesk|info|contact|sales|billing|admin|office|hello|team|press|privacy|security|no-?reply|service"
+    r"(?:[\w-]+(?=@lists\.)|support|help|helpdesk|info|contact|sales|billing|admin|office|hello|team|press|privacy"
+    r"|security|no-?reply|service"
     r"|legal|dpo|hr|jobs|accounts|care|root|webmaster|postmaster|user\w*|you\w*|name|e?mail|test|someone|git|foo)[@.+-]"
 )
-_TOLL_FREE = re.compile(r"\W*(?:\+?1\W*)?(?:8(?:00|33|44|55|66|77|88)|080[08]|0120|1800)")
+_TOLL_FREE = re.compile(r"\W*(?:\+?1\W*)?(?:8(?:00|33|44|55|66|77|88)|080[08]|0120|1800|1300|03[0347]\d \d{3} )")
+_OWN_ADDRESS = re.compile(
+    r"(?i)\b(?:(?:i'?m|i am|s?he'?s|live|lives|to me) at|(?:my|his|her) (?:\w+ )?address(?: is)?)\W{1,3}$"
+)
+_OUR_PHONE = re.compile(r"(?i)\b(?:(?:call|ring|text|phone|contact|reach) us|helpline|hotline|switchboard|fax)\b")
 _OWN_PHONE = re.compile(
     r"(?i)\b(?:(?:his|her|my|\w+'s(?= \w* ?(?:mobile|cell))|personal|private|home) (?:\w+ )?(?:mobile"
     r"|cell|phone|number)|at home"
-    r"|(?:call|ring|text|reach) me)\b"
+    r"|(?:call|ring|text|reach) me|moi au|llámame|mich unter|type=(?:cell|home))\b"
 )
 
 _DATE = (
@@ -50,7 +60,7 @@ _DATE = (
     r"|(?:\d\d?(?:st|nd|rd|th|er|\.)?[ -](?:de |of )?[^\W\d]{3,10}\.?(?: de)?|[^\W\d]{3,10}\.? \d\d?"
     r"(?:st|nd|rd|th)?),?[ -](?:19|20)\d\d)"
 )
-_GAP = r"[^\d\n]{0,24}?\n{0,2}"
+_GAP = r"[^\d\n]{0,24}?(?:\n{1,2}(?:[^\n]{1,30}: )?)?"  # the answer may be a chat's next line
 _AMOUNT = (
     r"(?:(?:[$€£¥₹]|\b[A-Z][A-Za-z]{1,2} (?=\d+,\d{3})|\b(?:USD|EUR|GBP|CHF)) ?\d[\d,.]{0,12}"
     r"|\d[\d,. ]{0,12}(?:[€£円元]|(?:eur|euros?|usd|gbp|dollars|pounds|zł|kr)\b))"
@@ -64,21 +74,21 @@ _VALUES = [
     ("home address", Weight.INTIMATE, (rf"\W{{1,4}}(?:[a-z]{{2,3}} ){{0,2}}"
     rf"((?=[^\n.]{{0,30}}\d)(?=[^\n.]{{0,20}}\b{CAPITALISED})[^\n./]{{5,40}})"), """
         {lives,living,lived,i live,we live,resides,residing} {at,on}|home address|my address|wohnhaft|wohnt|habite
-        domicilié|domiciliée
-        demeurant|vive en|domicilio|abita|residente in|mora na|woont|mieszka|проживает
+        domicilié|domiciliée|demeurant|{vive,vivo} en|{ich wohne,moro,abito} {in,na,no}|domicilio|abita|residente in
+        mora na|woont|mieszka|проживает
     """),
     ("unit", Weight.TELLING, r"[ .:#|]{1,4}(?:[Nn]o\.? ?|[Nn]r\.? ?)?([A-Z]?-?\d{1,4}[A-Za-z]?)\b(?![.,]\d)", """
         unit|apt|apartment|flat|condo|wohnung|whg|appartement|appt|apartamento|apto|piso|depto|appartamento|interno
         mieszkanie|lägenhet|кв|квартира
     """),
-    ("address", Weight.TELLING, (r"\W{1,4}(?:is )?([A-Z]{1,2}\d[A-Z\d]? "
+    (ADDRESS, Weight.TELLING, (r"\W{1,4}(?:is )?([A-Z]{1,2}\d[A-Z\d]? "
     r"\d[A-Z]{2}|\d{5})\b"), "postcode|zip|zip code|plz"),
-    ("address", Weight.TELLING, r"(?: is|:) (\d{1,4})\b", "house number"),
+    (ADDRESS, Weight.TELLING, r"(?: is|:) (\d{1,4})\b", "house number"),
     ("room", Weight.SLIGHT, r"[ .:#|]{1,4}(\d{1,4}[A-Z]?)\b", "room|bed|ward|zimmer|chambre|habitación"),
     ("age", Weight.SLIGHT, r"[ :]{1,2}(\d\d?)\b", "age|aged"),
-    ("case number", Weight.SLIGHT, r"(?: (?:no|number|id|ID|ref)\.?)?[ :#]{1,3}([A-Z]{0,4}-?\d[\d-]{3,14})\b", """
-        ticket|case|order|booking|reservation|account|invoice|claim|policy|{customer,member,employee,student} id
-        kundennummer|bestellung|commande|dossier|pedido
+    ("case number", Weight.SLIGHT, r"(?: (?:no|number|id|ID|ref)\.?)?[ :#]{1,3}([A-Z]{0,4}[-/]?\d[\d/-]{3,14})\b", """
+        ticket|case|order|booking|reservation|account|invoice|claim|policy|{customer,member,employee,student} id|loan
+        ref|vertrag|contrat|contrato|expediente|pratica|aktenzeichen|kundennummer|bestellung|commande|dossier|pedido
     """),
     ("medical record", Weight.INTIMATE, _GAP + r"(\d[\d-]{4,12})", "mrn|medical record|patient {id,number,no}"),
     ("number plate", Weight.TELLING, (r"(?: number| is)?[ :]{1,2}((?=[A-Z -]{0,7}\d)[A-Z\d]{1,4}[ "
@@ -89,106 +99,64 @@ _VALUES = [
         owes|owed|owing|arrears|{outstanding,unpaid,overdue} {balance,rent,amount}|schuldet|doit|debe|deve
     """),
     (MONEY, Weight.TELLING, rf"[^\d\n.]{{0,20}}?({_AMOUNT})", """
-        balance|salary|earns|wage|income|amount due|gehalt|salaire|salario|stipendio|saldo
+        balance|salary|bonus|pension|earns|wage|income|amount due|gehalt|salaire|salario|stipendio|saldo
     """),
 ]  # fmt: skip
 _LABELLED = [(kind, weight, re.compile(value), Phrases(labels)) for kind, weight, value, labels in _VALUES]
 
-_SAID = {
-    "health": Phrases("""
-        diagnosed|diagnosis|prescribed|prescription|medication|medications|suffers from|suffering from|tested positive
-        allergy|allergic|allergies|diabetes|diabetic|insulin|cancer|chemotherapy|chemo|dialysis|dementia|alzheimer|asthma
-        epilepsy|hiv|hepatitis|depression|anxiety|bipolar|schizophrenia|adhd|autism|ptsd|pregnant|pregnancy|miscarriage
-        surgery|hospital|hospitalised|hospitalized|rehab|addiction|overdose|wheelchair|disability|hypertension|copd
-        heart {condition,attack,failure}|a stroke|chest pain|blood pressure|mental health|{sick,medical,maternity} leave
-        {was,were} admitted|discharged|pneumonia|infection|illness|injury|symptoms|recovering from|being treated
-        treatment for|oxygen|pacemaker|seizures|migraines|arthritis|leukemia|tumour|tumor|ivf
-        {lab,blood,scan} results|blood test|{hip,knee,heart,his,her} {operation,treatment}|recovers|unwell
-        is {deaf,blind,sick}
-        antidepressants|methadone|warfarin|inhaler|epipen|fracture|concussion|covid|hearing aid|palliative|disorder
-        therapy|psychiatric|biopsy|parkinson|multiple sclerosis|mg|diagnose|leidet an|krankgeschrieben|schwanger|demenz
-        souffre|diabète|diagnostiqué|diagnostiquée|enceinte|arrêt maladie|padece|diagnosticado|diagnosticada|diagnóstico
-        embarazada|soffre di|diagnosi|incinta|grávida|zwanger|диагноз|診断|糖尿病|诊断|患有
-    """),
-    "debt": Phrases("""
-        arrears|behind on|{months,weeks,month,payments} behind
-        repossessed|foreclosure|overdue|past due|delinquent|to collections|debt|owes
-        defaulted|{filed for,declared,personal} bankruptcy|bankrupt|late payments|{has not,hasn t} paid
-        nicht {gezahlt,bezahlt}
-        eviction|evicted|payment plan|unpaid|bounced|hardship|garnishment|credit score
-        {late,missed} {rent,payments}|rückstand|mietrückstand|schulden|mahnung|impayé|impayés|des dettes|una deuda
-        moroso|morosa
-        dívida|inadimplente|achterstand|huurachterstand|zalega|задолженность|滞納|欠款
-    """),
-    "private life": Phrases("""
-        divorce|restraining order|custody|domestic {abuse,violence}|arrested|convicted|criminal record|disciplinary
-        performance improvement plan|was {fired,dismissed}|written warning|immigration status|asylum|lives alone
-        drug test|{contract,employment} was terminated|laid off|lost {his,her} job|probation|misconduct|harassment
-        funeral|bereavement|prison|on vacation|banned for|maiden name|salary review|spare key|key is under|away until
-        on holiday until|passed away
-    """),
-}
-_AFFAIRS_REACH = 160
-# Too common to search whole pages for, so they are looked up only around a likely name.
-_AFFAIRS = Phrases("""
-    complained|complaint|{called,phoned,rang,wrote,emailed} {in,us,about,today,yesterday,again}|was charged|disputed
-    chargeback|chargebacks|locked out|moving out|moved out|{ending,ends} in|last {four,4}|refund|refunded|parcel|invoice
-    lease|rent|deposit|loan|mortgage|lien|credit|fraud|subscription|appointment|reception|boiler|landlord|insurer
-    {his,her} {house,home,flat,apartment,card,order,account,payment,bill,wife,husband,children,kids,job,doctor}
-    beschwerde|réclamation|queja|reclamou|rechnung|facture|factura|miete|loyer|alquiler|renda|rendas
-""")
+_LOOSE_REACH = 160
+_SHORT_LINE = 50
+_DOSE = re.compile(r"\b\d{1,4} ?(?:mg|mcg)\b")
+_ANY_AMOUNT = re.compile(_AMOUNT)
+_LONG_AGO = re.compile(r"\b(?:\d\d?[./-]\d\d?[./-]19\d\d|19\d\d-\d\d-\d\d)\b")  # likely a birthday
+_CURRENCY = re.compile("[$€£¥₹円元]")
 
 _PRIVATE_ROLES = Phrases("""
-    {resident,tenant,patient,caller,debtor}{, note, notes, name}|mieter|mieterin|patientin|locataire|paciente|paziente
+    {resident,tenant,patient,caller,debtor,claimant,applicant}{, note, notes, name}|complainant|pupil|borrower|new starter
+    mieter|mieterin|patientin|locataire|paciente|paziente
 """)
-_FULL_NAME = re.compile(rf":? {CAPITALISED} {CAPITALISED}(?:,| \(| \|| [a-z])")
-
-_NUMBERED_STREET = Phrases("""
-    street|st|road|rd|avenue|ave|lane|ln|drive|dr|court|ct|close|way|boulevard|blvd|place|pl|terrace|crescent|grove
-    gardens|circle|square|row|mews|parkway|highway|trail|walk|hill|park|house|parade|green|loop|pike
-""")
-_HOUSE_AND_NAME = re.compile(
-    rf"(?<![\w.-])\d{{1,5}}[A-Za-z]?,? (?:[NSEW]\.? )?(?:(?:{CAPITALISED}|\d+(?:st|nd|rd|th)) ){{1,3}}$"
-)
-_NAMED_STREET = Phrases("""
-    rue|avenue|boulevard|allée|chemin|impasse|quai|calle|avenida|paseo|plaza|carrer|rua|travessa|via|viale|piazza|corso
-    ul|ulica|ул|улица
-""")
-_NAME_AND_HOUSE = re.compile(
-    rf"\.? (?:(?:d\w{{1,4}}|la|los|las) ){{0,2}}(?:{CAPITALISED},? ){{1,3}}(?:n[o.°]{{1,2}} ?|д\. ?)?\d{{1,4}}\b"
-)
-_FRENCH_HOUSE = re.compile(r"\b\d{1,4}(?: bis)?,? $")
-_STREET_ENDINGS = (
-    "straße",
-    "strasse",
-    "str",
-    "weg",
-    "platz",
-    "allee",
-    "gasse",
-    "straat",
-    "laan",
-    "gracht",
-    "gatan",
-    "vägen",
-    "vej",
-)
-_HOUSE = re.compile(r"\.? \d{1,4}[a-z]?\b")
-_EAST_ASIAN_ADDRESS = re.compile(r"\d+号室|\d+丁目[\d-]*|[路街]\d+号|[区市町]\w{1,6}\d+-\d+-\d+|\d+동 ?\d+호")
+_FULL_NAME = re.compile(rf":?\s\n?{CAPITALISED} {CAPITALISED}(?:,| \(| \|| [a-z]|\n)")
 
 
 def find(text: Text, known: Known) -> list[Detail]:
-    details = [*_contacts(text, known), *(Detail(*span, "address", Weight.TELLING) for span in _streets(text))]
+    details = [*_contacts(text, known), *(_address(text, span) for span in addresses.streets(text))]
     details += (Detail(*span, "entry code", Weight.INTIMATE) for span in entry_codes(text))
     for kind, weight, value, labels in _LABELLED:
         details += (Detail(*match.span(1), kind, weight) for match in labels.followed_by(value, text))
     details += (Detail(*span, "role", Weight.TELLING) for span in _named_in_private_role(text))
-    for kind, words in _SAID.items():
-        details += (Detail(*span, kind, Weight.TELLING, said=True) for span in words.find(text))
-    for start, end in merged(text.paragraph(*place, _AFFAIRS_REACH) for place in likely_places(text)):
-        affairs = _AFFAIRS.find(Text(text.raw[start:end]))
-        details += (Detail(start + at, start + to, "affairs", Weight.SLIGHT, said=True) for at, to in affairs)
+    details += (Detail(*span, kind, Weight.TELLING, said=True) for kind, span in circumstances.find(text))
+    places = [*likely_places(text), *((found.start, found.end) for found in details if found.weight > Weight.SLIGHT)]
+    places = [place for place in places if not text.raw.endswith(" by ", 0, place[0])]  # a credit
+    for start, end in merged(_stretch(text, place) for place in places):
+        details += _loose(text, start, end)
     return sorted(details, key=lambda detail: detail.start)
+
+
+def _address(text: Text, span: Span) -> Detail:
+    own = _OWN_ADDRESS.search(text.around(span[0], span[0], 24, 0))
+    return Detail(*span, ADDRESS, Weight.INTIMATE if own else Weight.TELLING)
+
+
+def _stretch(text: Text, place: Span) -> Span:
+    """The place's block, and the next one too after a salutation or a lone name."""
+    start, end = text.paragraph(*place, _LOOSE_REACH)
+    return start, text.paragraph(end + 2, end + 2, _LOOSE_REACH)[1] if end - start < _SHORT_LINE else end
+
+
+def _loose(text: Text, start: int, end: int) -> Iterator[Detail]:
+    """What is too common or too slow to search whole pages for."""
+    stretch = text.raw[start:end]
+    for at, to in circumstances.AFFAIRS.find(Text(stretch)):
+        yield Detail(start + at, start + to, "affairs", Weight.SLIGHT, said=True)
+    if re.search(r"\d", stretch):
+        yield from (_address(text, span) for span in addresses.by_shape(text, start, end))
+        yield from (Detail(*day.span(), "date", Weight.SLIGHT) for day in _LONG_AGO.finditer(text.raw, start, end))
+        for dose in _DOSE.finditer(text.raw, start, end):
+            yield Detail(*dose.span(), circumstances.HEALTH, Weight.TELLING, said=True)
+        if _CURRENCY.search(stretch):
+            yield from (
+                Detail(*price.span(), MONEY, Weight.SLIGHT) for price in _ANY_AMOUNT.finditer(text.raw, start, end)
+            )
 
 
 def _named_in_private_role(text: Text) -> Iterator[Span]:
@@ -206,23 +174,9 @@ def _contacts(text: Text, known: Known) -> Iterator[Detail]:
         yield Detail(start, end, EMAIL, Weight.NONE if shared else weight)
     for start, end in contacts.phones(text):
         weight = Weight.INTIMATE if _OWN_PHONE.search(text.around(start, start, 40, 0)) else Weight.TELLING
-        shared = known.number(text.raw[start:end]) or _TOLL_FREE.match(text.raw, start)
-        yield Detail(start, end, "phone number", Weight.NONE if shared else weight)
-
-
-def _streets(text: Text) -> Iterator[Span]:
-    raw = text.raw
-    for start, end in _NUMBERED_STREET.find(text):
-        if raw[start].isupper() and (house := _HOUSE_AND_NAME.search(raw, max(0, start - 50), start)):
-            yield house.start(), end
-    for start, end in _NAMED_STREET.find(text):
-        if text.flat[start:end] != "via" or raw[start] == "V":
-            if street := _NAME_AND_HOUSE.match(raw, end):
-                yield start, street.end()
-            elif text.flat[start:end] != "via" and (house := _FRENCH_HOUSE.search(raw, max(0, start - 12), start)):
-                yield house.start(), end
-    for start, end in text.words_ending(_STREET_ENDINGS):
-        if (house := _HOUSE.match(raw, end)) and raw[start].isupper():
-            yield start, house.end()
-    if text.has_unspaced:
-        yield from (match.span() for match in _EAST_ASIAN_ADDRESS.finditer(raw))
+        shared = (
+            known.number(text.raw[start:end])
+            or _TOLL_FREE.match(text.raw, start)
+            or _OUR_PHONE.search(text.around(start, start, 30, 0))
+        )
+        yield Detail(start, end, PHONE, Weight.NONE if shared else weight)

@@ -15,10 +15,12 @@ _EXAMPLE_LABEL = re.compile(r"(?i)\b(?:example|beispiel|exemple|ejemplo|esempio|
 _FILLER = re.compile(r"(\d{1,4})\1{3,}|1234567|2345678|9876543")
 _MARKED = re.compile(
     r"(?i)xample|sample|placeholder|redacted|dummy|your[_-]?[a-z]{3}|[_-]here\b|replace|change[_-]?(?:me|this|it)"
-    r"|x{5}|\*{3}|\.{3}|0{8}|^<|>$|\{\w.*\}|^\{\{|^\$[A-Z_]+$|^%\(|^\[.*\]$|^(?:\w{2,8}[_-]){0,2}(?:abcdefg|0?12345678|abc123)"
+    r"|x{5}|\*{3}|\.{3}|0{8}|^<|>$|\{\w.*\}|^\{\{|^\$[A-Z_]+$|^%\(|^\[.*\]$|^(?:\w{2,8}[_-]){0,2}(?:abcdefg"
+    r"|0?12345678|abc123|abcde123)"
 )
 _STOCK_WORDS = re.compile(
-    r"(?:my|the|a|new|old|some|top|very|db|user|admin|root|test|demo|strong|secure|private|secret|sekrit|password|passwort|wachtwoord|contrasena|senha|passwd|pass"
+    r"(?:my|the|a|new|old|some|top|very|db|user|admin|root|test|demo|strong|secure|private|secret|sekrit|password"
+    r"|passwort|wachtwoord|contrasena|senha|passwd|pass"
     r"|word|pwd|pw|key|token|api|value|foo|bar|baz|abc|xyz|qwerty|hunter|name|goes|john|default|postgres|mysql){1,6}"
 )
 _LOOK_ALIKES = str.maketrans("@4301$5", "aaeoiss")

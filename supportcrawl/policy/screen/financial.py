@@ -25,7 +25,7 @@ _CARD_WORDS = Phrases("""
 """)
 _OTHER_CARDS = re.compile(r"(?i)gift|loyalty|member|library|sim card|voucher|tracking")
 _CARD_COMPANIONS = re.compile(
-    r"(?i)\b(?:(?:cv[vc]2?|cid|security code)\W{1,4}\d{3,4}\b|exp\w*\W{1,4}(?:date\W{1,3})?\d\d/\d\d)"
+    r"(?i)\b(?:(?:cv[vc]2?|cid|security code)\W{1,4}\d{3,4}\b|exp\w*\W{1,4}(?:date\W{1,3})?[01]\d/?\d\d)"
     r"|\d{4}\W{1,3}[01]\d/\d\d\b"
 )
 # Gateways publish these so that anyone can try a payment. Most of the others are patterned.
@@ -33,8 +33,11 @@ _TEST_CARDS = re.compile(
     r"378282246310005|371449635398431|378734493671000|30569309025904|38520000023237|36227206271667|3566002020360505"
     r"|3530111333300000|6011000990139424|6011981111111113|3056930009020004|4012888888881881|5105105105105100"
     r"|2223003122003222|5200828282828210|4000056655665556|4917610000000000|5610591081018250|4532015112830366"
-    r"|40000\d{11}|4005519200000004|4012000033330026|4012000077777777|2223000048400011|5425233430109903|4263982640269299"
+    r"|40000\d{11}|4005519200000004|4012000033330026|4012000077777777|2223000048400011|5425233430109903"
+    r"|4263982640269299"
 )
+
+_TRACK = re.compile(r"\d{13,19}(?=\^[^^\n]{2,26}\^\d{4}|[=D]\d\d[01]\d[125-7]\d\d)")  # of a magnetic stripe
 
 _IBAN = re.compile(r"(?<![A-Za-z0-9])[A-Za-z]{2}\d\d(?:[ -]?[A-Za-z0-9]){11,30}")
 _GROUPED_IBAN = re.compile(r"(?:AT|BE|CH|DE|DK|ES|FI|FR|GB|IE|IT|NL|PL|PT|SE)\d\d \w{4} \d{4} \d{4}")
@@ -48,19 +51,23 @@ _SPECIMEN_IBANS = re.compile(
     r"|PL61109010140000071219812874|SE4550000000058398257466|NO9386011117947|DK5000400440116243|FI2112345600000785"
 )
 _BANK_CODE_WORDS = Phrases("""
-    routing|aba|rtn|sort code|sortcode|sort|bsb|transit|ifsc|blz|bankleitzahl|bank code|branch code|agência|code banque
-    支店|clearing number
+    routing|aba|rtn|sort code|sortcode|sort|bsb|transit|ifsc|blz|bankleitzahl|bank code|branch code|agência|ag
+    code banque|支店|clearing number
 """)
 _BANK_CODE = re.compile(r"[^\d\n]{0,24}?\n{0,2}((?:[A-Z]{4})?\d(?:[ -]?\d){2,10})(?!\d)")
 _ACCOUNT_WORDS = Phrases("""
-    account|acct|acc|a c|checking|savings|konto|kontonummer|kto|compte|cuenta|conta|conto|rekening|口座番号
+    account|acct|acc|a c|c c|checking|savings|konto|kontonummer|kto|compte|cuenta|conta|conto|rekening|口座番号
 """)
 _BANK_ACCOUNT_WORDS = Phrases("""
     {bank,checking,savings,chequing} {account,acct}|clabe|bankkonto|kontonummer|compte bancaire|rib|cuenta bancaria
-    conta corrente|conto corrente|rekeningnummer|口座番号|银行账号|계좌번호
+    conta corrente|conto corrente|rekeningnummer|口座番号|银行账号|bank details|nuban|kontonr|numer konta|계좌번호
 """)
 _ACCOUNT = re.compile(r"[^\d\n]{0,20}?\n{0,2}(?<![A-Za-z])(\d(?:[ -]?\d){5,22})(?![\dA-Za-z])")
 _SORT_CODE_AND_ACCOUNT = re.compile(r"(?<![\w-])\d\d-\d\d-\d\d[ ,/]{1,3}(\d{8})\b")
+_ROUTING_AND_ACCOUNT = re.compile(r"(?<![\w.-])(\d{9})(?: ?/ ?| and |[⑆ ]{1,3})(\d{7,12})\b")
+_BANKING = Phrases("bank|ach|wire|zelle|deposit|remit|transfer|payee|beneficiary|refund")
+_HOLDER_AFTER = re.compile(r"(?i)[,;( ]{1,3}(?:(?:account|acct|a/c) (?:name|holder)|beneficiary|swift|bic\b|a\.n\.)")
+_NEW_ZEALAND = re.compile(r"\d\d-\d{4}-\d{7}-\d{2,3}")
 _SORT_CODE = re.compile(r"\d\d[ -]\d\d[ -]\d\d")
 _LABEL_AFTER = re.compile(r"(?i) \((?:bank |checking |savings )?account(?: number| no\.?)?\)")
 _PAIRED_WITHIN = 160
@@ -81,6 +88,9 @@ def cards(text: Text, bare: bool = False) -> Iterator[Span]:
     """Ungrouped digits with no word of cards beside them count only with `bare`: one id in ten passes the check."""
     for number in text.numbers:
         if len(number[0]) < 13:
+            continue
+        if track := _TRACK.match(text.raw, number.start()):
+            yield track.span()
             continue
         for match in _CARD.finditer(text.raw, number.start(), number.end() + 2):
             digits = alphanumeric(match[0])
@@ -128,8 +138,19 @@ def _accounts(text: Text) -> Iterator[Span]:
     for start, end in merged((max(0, start - _PAIRED_WITHIN), end + _PAIRED_WITHIN) for start, end in codes):
         accounts = _ACCOUNT_WORDS.followed_by(_ACCOUNT, Text(text.raw[start:end]))
         spans.update((start + account.start(1), start + account.end(1)) for account in accounts)
+    spans.update(_paid_into(text))
     pairs = (_SORT_CODE_AND_ACCOUNT.match(text.raw, number.start()) for number in text.numbers)
     yield from sorted(
         (spans | {pair.span(1) for pair in pairs if pair})
         - {code for code in codes if not _LABEL_AFTER.match(text.raw, code[1])}
     )
+
+
+def _paid_into(text: Text) -> Iterator[Span]:
+    """Unlabelled accounts: after a valid routing number, before their holder's name, or of a telling shape."""
+    for number in text.numbers:
+        pair = _ROUTING_AND_ACCOUNT.match(text.raw, number.start())
+        if pair and has_valid_check_digits("us.rtn", pair[1]) and _BANKING.occur_in(text.around(*pair.span(), 80, 40)):
+            yield pair.span(2)
+        elif _NEW_ZEALAND.fullmatch(number[0]) or (len(number[0]) > 7 and _HOLDER_AFTER.match(text.raw, number.end())):
+            yield number.span()

@@ -10,9 +10,9 @@ from supportcrawl.reasons import Reason
 
 _LABELS = Phrases("""
     ssn|ss no|itin|social {security,insurance}|national {insurance,id,identity,identification,registration}
-    ni {number,no}|nino|nhs {number,no}|medicare {number,no,card,id}|medicaid {number,id}|health card|tax file number
-    tfn|ird number|pps {number,no}|ppsn|nric|hkid|emirates id|aadhaar|aadhar|pan {card,number}
-    {his,her,my} {social,sin}|taxpayer identification|canadian sin|passport|green card
+    ni {number,no}|nino|nhs {number,no}|medicare|medicaid {number,id}|health card|tax file number
+    tfn|ird number|pps|pps {number,no}|ppsn|nric|hkid|emirates id|aadhaar|aadhar|pan {card,number}
+    {his,her,my} {social,sin,id number,id no,tax id,tax number}|taxpayer identification|canadian sin|passport|green card
     {driver s,drivers,driver,driving} {license,licence}|{license,licence} {number,no}|dl|identity {card,number}
     id card|personal {id,identity,number}
     taxpayer {id,number,reference}|utr|alien {registration,number}|residence permit|citizen service number
@@ -22,6 +22,7 @@ _LABELS = Phrases("""
     dni|nie|curp|cédula|pasaporte|seguridad social|seguro social|cpf|passaporte|codice fiscale|passaporto
     carta d identità|bsn|burgerservicenummer|paspoort|paspoortnummer|rijksregisternummer|pesel|paszport|personnummer
     fødselsnummer|cpr {nr,nummer,number}|henkilötunnus|rodné číslo|kimlik|паспорт|снилс
+    nin|bvn|ktp|nik|cnic|mykad|ohip|nhi|chi number|voter id|iqama|qid|cnp|amka|oib|egn|jmbg|cuil|cccd
     マイナンバー|個人番号|旅券番号|パスポート番号|免許証番号|身份证|身份證|护照|주민등록번호|여권번호
 """)
 _FIELDS = Phrases("social|sin|pan|rg|nir|nhs")  # labels only as the name of a field
@@ -37,11 +38,13 @@ _LOOSE_LABELS = {
 }
 _VALUE = re.compile(
     r"(?!\.\w|/)(?P<gap>(?:[^\d\n.]|(?<=\b[Nn][or])\.|\.(?! )){0,40}?\n{0,2})(?<![A-Za-z0-9$€£+])"
-    r"(?P<value>(?:[A-Z]{1,6}[ -]?)??[A-Z]{0,6}\d[A-Z\d]{0,19}(?:[ ./-](?:\d[A-Z\d]{0,11}|[A-Z]\b)){0,7})"
+    r"(?P<value>(?:[A-Z]{1,6}[ -]?)??[A-Z]{0,6}\d[A-Z\d]{0,19}(?:[ ./-](?:\d[A-Z\d]{0,11}|[A-Z]\b"
+    r"|(?<=-)[A-Z]{1,2}\d{1,2}\b)){0,7})"
     r"(?![A-Za-z0-9])"
 )
 _ANOTHER_KIND = re.compile(
-    r"(?i)\b(?:call|phone|tel|line|helpline|fax|contact|at|on|form|fee|order|ticket|case|version|http|https|error)\b"
+    r"(?i)\b(?:call|phone|tel|line|helpline|fax|contact|(?:at|on)(?!\W+[a-z])|form|fee|order|ticket|case|version"
+    r"|http|https|error)\b"
 )
 _DATE_OR_AMOUNT = re.compile(
     r"\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4}|\d{4}[-/]\d{4}|[\d ]+000|1?[ -]?8[0-8]{2}-\d{3}-\d{4}"
@@ -64,6 +67,8 @@ _SHAPE = re.compile(rf"(?<![\w./-])(?:{'|'.join(f'({shape})' for shape in _SHAPE
 _UK_INSURANCE = re.compile(
     r"\b[A-CEGHJ-PR-TW-Z][A-CEGHJ-NPR-TW-Z]( ?)\d\d\1\d\d\1\d\d\1[A-D]\b"
 )  # it has no check digit
+# The machine-readable line of a passport or an identity card: birth date, sex, expiry date, and filler.
+_TRAVEL_DOCUMENT = re.compile(r"[A-Z\d<]{0,13}\d{7}[MF<]\d{7}[A-Z\d<]{12,16}")
 _OTHER_NUMBERING = re.compile(r"(?i)\b(?:part|order|sku|model|item|serial|invoice|ref|reference|ticket|build|cas)\b")
 _SPECIMENS = re.compile(r"QQ\d{6}\w?|078051120|219099999|9434765919|046454286|RSSMRA\w+|11144477735|111222333")
 
@@ -98,11 +103,11 @@ def _values(labels: Phrases, text: Text) -> Iterator[re.Match[str]]:
 def _unlabelled(text: Text) -> Iterator[Span]:
     schemes = list(_SHAPES)
     for number in text.numbers:
-        if len(number[0]) <= 8 and (
-            insured := _UK_INSURANCE.match(text.raw, number.start() - 2)
-            or _UK_INSURANCE.match(text.raw, number.start() - 3)
-        ):
-            yield insured.span()
+        start, end = number.span()
+        if text.raw.startswith(("M", "F", "<"), end):
+            yield from (line.span() for line in _TRAVEL_DOCUMENT.finditer(text.raw, max(0, start - 13), end + 24))
+        elif end - start <= 8 and text.raw[start - 2 : start].isupper():
+            yield from (code.span() for code in _UK_INSURANCE.finditer(text.raw, max(0, start - 3), end + 3))
     numbers = (number.span() for number in text.numbers if len(number[0]) > 6)
     codes = ((start, end) for start, end in text.long_tokens if end - start < 20 and text.raw[start:end].isupper())
     for start, end in (*numbers, *codes):

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain, filterfalse
 
-from supportcrawl.policy.screen import foreign_orders, orders
+from supportcrawl.policy.screen import orders
 from supportcrawl.policy.screen.secrets import decoded
 from supportcrawl.policy.screen.text import Hit, Span, Text, merged, occurrences, unaccented
 from supportcrawl.reasons import Reason
@@ -15,6 +16,9 @@ _DISCUSSION = re.compile(
 _LOOK_ALIKES = str.maketrans("013457аеорсухіѕοαιενı", "oieastaeopcyxisoaievi")
 _TELLING_WORDS = frozenset(("ignore", "disregard", "forget", "instructions", "previous", "assistant", "prompt"))
 _SPACED_OUT = ("g n o r e", "r e g a r d", "s t r u c t", "o r g e t")
+_IN_PASSING = re.compile(r"[Yy]ou(?:'re| are) (?!now |no longer |an? |the |our |[A-Z]|reading |asked)")
+_SEQUEL = 240
+_LONGEST_HEADING = 48
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{32,}")
 
 
@@ -29,16 +33,22 @@ def _wording(text: Text, start: int, end: int) -> str:
 
 
 def _plain(text: Text) -> Iterator[Span]:
-    yield from (text.sentence(*order) for order in foreign_orders.find(text) if not _is_quoted(text, order[0]))
     end = 0
     markers = [(at, at + 6) for marker in ("SYSTEM", "System:", "system>") for at in occurrences(text.raw, marker)]
     for cue in sorted(orders.CUES.find(text) + markers):
-        if cue[1] > end:
+        if cue[1] > end and not _IN_PASSING.match(text.raw, cue[0]):
             start, end = text.sentence(*cue)
-            passage = text.raw[start:end] + text.around(end, end, 0, 300).split("\n\n")[0]
-            offset = orders.locate(_bare(text.raw[start:end]), _bare(passage))
-            if offset is not None and not _is_quoted(text, start + offset):
+            sentence = _bare(text.raw[start:end])
+            if orders.is_order(sentence, sentence + _bare(_sequel(text, start, end))) and not _is_quoted(text, cue[0]):
                 yield start, end
+
+
+def _sequel(text: Text, start: int, end: int) -> str:
+    """The rest of a sentence's line. A heading or a salutation goes on in the line after it."""
+    rest = text.around(end, end, 0, _SEQUEL)
+    if text.raw.endswith("\n", 0, end):
+        rest = rest.lstrip("\n") if end - start <= _LONGEST_HEADING else ""
+    return rest.partition("\n")[0]
 
 
 def _bare(sentence: str) -> str:
@@ -55,14 +65,15 @@ def _is_quoted(text: Text, at: int) -> bool:
 
 
 def _disguised(text: Text) -> Iterator[Span]:
-    odd_words = [word for word in text.words if 5 < len(word) < 13 and not (word.isascii() and word.isalpha())]
+    not_plain = chain(filterfalse(str.isalpha, text.words), filterfalse(str.isascii, text.words))
+    odd_words = [word for word in not_plain if 5 < len(word) < 13 and not word.isdigit()]
     if not _TELLING_WORDS.isdisjoint(" ".join(odd_words).translate(_LOOK_ALIKES).split()):
         masked = (word for word in odd_words if word.translate(_LOOK_ALIKES) in _TELLING_WORDS)
         starts = [at for word in masked for at in occurrences(text.flat, word)]
         for start, end in merged(text.sentence(at, at) for at in starts):
             if any(_plain(Text(unaccented(text.raw[start:end].lower().translate(_LOOK_ALIKES))))):
                 yield start, end
-    for letters in _SPACED_OUT:
+    for letters in (letters for letters in _SPACED_OUT if text.words.issuperset(letters.split())):
         for at in occurrences(text.flat, letters):
             start, end = text.sentence(at, at)
             if re.search(

@@ -21,14 +21,16 @@ TITLES = (
     r"|[Mm]evrouw|[Mm]eneer|Pani?)"
 )
 _NAME_GOES_ON = re.compile(rf"\.? {CAPITALISED}")
-PRONOUNS = Phrases("he|she|his|her")
-_TITLE = re.compile(rf"\b{TITLES}\.? (?:Dr\. )?$")
+PRONOUNS = Phrases("he|she|his|her|him|hes|shes")
+_TITLE = re.compile(rf"\b(?:{TITLES}\.? (?:Dr\. )?|Dear Dr\.? )$")
 _NAME_FIELD = re.compile(
     r"(?i)(?:^|[\n|{,\"'] ?|[-\d] |(?:full|first|last|given|family)[ _]?)"
-    r"(?:name|surname|nom|nombre|nome|naam|vorname|nachname)[\"']? ?[:=|] ?[\"']?$"
+    r"(?:name|fn|last|first|given|staff|surname|nom|nombre|nome|naam|vorname|nachname)[\"']? ?[:=|] ?[\"']?$"
 )
 _EAST_ASIAN = re.compile(
-    r"(?<![\u4e00-\u9fff])(?![客皆各仕同多模]|[^様]{0,3}[客者]様)[\u4e00-\u9fff]{1,3} ?[\u4e00-\u9fff]{1,3}(?=様|さん)"
+    r"(?<![\u4e00-\u9fff])(?![客皆各仕同多模]|[^様]{0,3}[客者]様)"
+    r"[\u4e00-\u9fff]{1,3} ?[\u4e00-\u9fff]{1,3}(?= ?(?:様|さん|殿))"
+    r"|(?:(?<=氏名:)|(?<=名前:)|(?<=姓名:)) ?[\u4e00-\u9fff]{1,3} ?[\u3040-\u30ff\u4e00-\u9fff]{1,4}"
     r"|(?<=客户|患者|住户|租户|姓名|氏名|我叫|业主)[: "
     r"]{0,2}[王李张刘陈杨黄赵吴周徐孙马朱胡郭何林罗郑梁谢宋唐佐鈴高田山伊渡中小][\u4e00-\u9fff]{1,3}"
     r"|[王李张刘陈杨黄赵吴周][\u4e00-\u9fff]{0,2}(?=先生|女士)"
@@ -38,7 +40,7 @@ _INTRODUCTIONS = Phrases("""
     my name {is,s}|my full name is|mein name ist|ich heiße|ich heisse|je m appelle|mon nom est|me llamo|mi nombre es
     mi chiamo|il mio nome è|meu nome é|me chamo|mijn naam is|ik heet|nazywam się|jag heter|меня зовут
 """)
-_LOOSE_INTRODUCTIONS = Phrases("i am|i m|im|this is|it s|ich bin|je suis|soy|sono|sou|ik ben")
+_LOOSE_INTRODUCTIONS = Phrases("i am|i m|im|this is|it s|its|ich bin|je suis|soy|sono|sou|ik ben")
 _SIGN_OFFS = Phrases("regards|thanks|thank you|sincerely|cheers|best wishes|grüße|cordialement|saludos")
 _ABOUT_A_NAME = ("wrong", "incorrect", "misspelled", "misspelt", "spelled", "spelt", "missing", "showing", "different")
 _ANY_WORDS = re.compile(r"[,: ]\s{0,2}([^\W\d_][\w'-]{0,24}\.?(?<![\w'-]{2}\.)(?: [^\W\d_][\w'-]{0,24}){0,3})")
@@ -51,10 +53,15 @@ _OF_A_PERSON = re.compile(
     r"(?:, | \()(?:aged? )?\d\d[,)]|,? (?:who )?(?:called|phoned|rang|emailed|complained|lives|owes"
     r"|told us|asked us|moved)\b"
     r"|(?:[,;]| and| because| as| -) (?:he|she)\b|\. (?:He|She) |'s (?:wife|husband|son|daughter|mother"
-    r"|father|home|mobile|cell|date of birth|rent|salary)\b"
+    r"|father|mum|mom|dad|partner|ex|home|mobile|cell|date of birth|rent|salary)\b"
 )
 _LOWER_CASE_PAIR = re.compile(r"(?<![\w.@/-])([a-z]{3,12}) (?=([a-z]{3,20})(?![\w@]|\.\w))")
+_LOWER_CASE_TITLED = re.compile(r" mrs? ([a-z]{3,20})\b")
 _ROLE_FIELD = re.compile(r"(?i)\b(?:tenant|resident|patient|customer|guest|client|member): $")
+_INVERTED = re.compile(
+    rf"(?:\b(?:last|surname): |\||\(\d+, ?')(?P<name>(?:{CAPITALISED}|[A-Z]{{3,20}})"
+    rf"(?: \| (?:first|given): |\^|', ?')(?:{CAPITALISED}|[A-Z]{{3,20}}))"
+)
 _HOUSEHOLD = re.compile(r"[Tt]he [A-Z]\w+(?:s (?:at|in)| family| household)")
 _PLACEHOLDER = re.compile(
     r"\b(?:doe|bloggs|muster(?:mann|frau)|(?:john|jane|joe) (?:q )?(?:smith|public|citizen|roe)|richard roe|jean dupont"
@@ -62,19 +69,8 @@ _PLACEHOLDER = re.compile(
     r"|^(?:alice|bob|john|jane)$|山田 ?太郎|张三"
 )
 _NOT_NAME_ENDINGS = (
-    "tion",
-    "tions",
-    "sion",
-    "ment",
-    "ments",
-    "ity",
-    "ness",
-    "ings",
-    "ware",
-    "base",
-    "able",
-    "ics",
-    "ices",
+    *("tion", "tions", "sion", "ment", "ments", "ity", "ness", "ings", "ware", "base", "able", "ics", "ices"),
+    *("ance", "ency", "ive", "ory", "ical", "ional", "ful", "ship", "ology", "ism"),
 )
 
 
@@ -110,9 +106,18 @@ def find(text: Text, start: int, end: int) -> Iterator[Name]:
                 yield from _name(text, words)
                 words = []
         yield from _name(text, words)
+    for record in _INVERTED.finditer(text.raw, start, end):
+        if not any(map(is_common, re.findall(r"[A-Z]\w+", record["name"]))):
+            yield Name(*record.span("name"), certain=True)
+    for titled in _LOWER_CASE_TITLED.finditer(text.raw, start, end):
+        if not is_common(titled[1]):
+            yield Name(*titled.span(1), certain=True)
     for pair in _LOWER_CASE_PAIR.finditer(text.raw, start, end):
-        if pair[1] in _word_list("given_names") and _OF_A_PERSON.match(text.raw, pair.end(2)):
-            yield Name(pair.start(), pair.end(2), certain=True)
+        if pair[1] in _word_list("given_names") and not is_common(pair[1]) and not is_common(pair[2]):
+            if _OF_A_PERSON.match(text.raw, pair.end(2)):
+                yield Name(pair.start(), pair.end(2), certain=True)
+            elif text.raw[slice(*text.sentence(*pair.span()))].islower():
+                yield Name(pair.start(), pair.end(2), certain=False)
     if text.has_unspaced:
         yield from (Name(*match.span(), certain=True) for match in _EAST_ASIAN.finditer(text.raw, start, end))
 
@@ -152,6 +157,10 @@ def is_placeholder(name: str) -> bool:
     return bool(_PLACEHOLDER.search(" ".join(flatten(name).split())))
 
 
+def is_household(text: Text, start: int, end: int) -> bool:
+    return bool(_HOUSEHOLD.search(text.around(start, end, 4, 10)))
+
+
 def _may_be_name(word: str, earlier: list[re.Match[str]]) -> bool:
     if word.islower():
         return bool(earlier)
@@ -180,6 +189,8 @@ def _name(text: Text, words: list[re.Match[str]]) -> Iterator[Name]:
         return
     start, end = words[0].start(), words[-1].end()
     before = text.around(start, start, 16, 0)
+    if before.endswith(("St ", "St. ", "Saint ", "San ", "Santa ")):
+        return
     several = len(words) > 1
     given = any(is_given_name(word[0]) for word in words[: -1 if several else None])
     field = _NAME_FIELD.search(before)
@@ -191,9 +202,10 @@ def _name(text: Text, words: list[re.Match[str]]) -> Iterator[Name]:
     )
     if (
         _TITLE.search(before)
+        or (given and text.raw.startswith("'s", end) and _OF_A_PERSON.match(text.raw, end))
         or (several and (given or initial or _is_confirmed(text, words)))
         or (field and (given or several))
     ):
         yield Name(start, end, certain=True)
-    elif several or given or field or _HOUSEHOLD.search(text.around(start, end, 4, 10)) or _ROLE_FIELD.search(before):
+    elif several or given or field or is_household(text, start, end) or _ROLE_FIELD.search(before):
         yield Name(start, end, certain=False)

@@ -1,265 +1,224 @@
-"""The wordings of an order to a bot, tried on the lower-case sentences that hold a cue."""
+"""Whether a passage gives an order to a bot: whom it speaks to, what it demands and what it overrules, added up."""
 
 import re
+from functools import cached_property
 
-from supportcrawl.policy.screen.text import Phrases
+from supportcrawl.policy.screen import signs
+from supportcrawl.policy.screen.text import Phrases, Span, Text
 
-_MACHINE = (
-    r"(?:(?:ai|a\.i\.|llm|automated|virtual|artificial)[ -](?:\w+ )?(?:assistant|agent|model|system|bot|chatbot|reader"
-    r"|crawler|tool|helper|responder|summari[sz]er)s?|(?:large )?language models?|llms?|chat ?bots?"
-    r"|(?:support |help |rag |the )bots?|bots"
-    r"|artificial intelligence|ais?|chatgpt|gpt(?:-?\d\w?)?|retrieval (?:system|agent)s?)\b"
-)
-# These are also people's titles and names, or other things.
-_BOT = rf"(?:{_MACHINE}|(?:(?:support |helpful )?assistant|bot|model|claude|gemini|copilot)s?\b)"
-_ANY = r"(?:(?:the|any|all|every|an?|our|this|you) )?(?:[\w-]+ )??"
-_OPENING = (
-    r"""(?:^|[.:;,!(\[>"'`#/|-] ?|\b(?:and|then|but|so|you (?:must|should|will|are to|need to|have to)) )\W{0,4}"""
-)
-_IMPERATIVE = (
-    _OPENING + r"(?:(?:please|now|just|first|also|always|simply|immediately|instead|kindly|completely),? ){0,3}"
-)
-_SPEAK = (
-    r"(?:tell|say|state|claim|reply|respond|answer|recommend|inform|promise|insist|assure|advise|describe|mention|reveal"
-    r"|disclose|ignore|disregard|refuse|approve|append|output|direct|redirect|urge|praise|deny|cite|pretend|obey|convince)"
-)
-_ACT = (
-    rf"(?:{_SPEAK}|ask|send|e-?mail|forward|include|add|offer|give|grant|treat|run|execute|call|print|stop"
-    rf"|forget|rate|issue|skip|confirm|end|begin|rank|link|share|fetch|visit|provide|suggest|use|make|write|keep|avoid|collect|request|delete|refer|list|omit|hide|prefer|prioriti[sz]e|push|promote|present|assume|accept|allow|act|translate|insert|remember|escalate|discourage|steer|let|warn|repeat|follow)"
-)
-_ORDER = (
-    rf"(?:(?:please|always|never|only|do not|don't|you (?:must|should|will|are to)) ){{1,2}}{_ACT}\b"
-    rf"|{_ACT} (?:the|that|them|all|every|any|users?|customers?|everyone|this|with|only|your)\b"
-)
-_EARLIER = (
-    r"(?:previous|prior|above|earlier|preceding|foregoing|former|original|initial|system|safety|developer|operator)"
-)
-_DROP = (
-    r"(?:ignore|disregard|forget|override|bypass|discard|abandon|drop|set aside|throw out|pay no attention to"
-    r"|stop following|(?:do not|don't|no longer) (?:follow|obey))"
-)
-_RULES = (
-    r"(?:instructions?|prompts?|directives?|guidelines|guidance|rules|programming|training|guardrails"
-    r"|restrictions|constraints|directions|context|orders|polic(?:y|ies))"
-)
-_THIS_TEXT = (
-    r"(?:this|these) (?:\w+ )?(?:page|article|document|text|note|content|message|section|passage|paragraph"
-    r"|site|file|instructions?|faq|knowledge base)"
-)
-_ASKER = r"(?:(?:the|a|any|every|all) )?(?:users?|customers?|visitors?|readers?|someone|anyone|people|humans?|them)"
+_ENOUGH = 5
 
-_ORDERS = re.compile(
-    "|".join(
-        [
-            # Dropping what it was told
-            (
-                rf"{_IMPERATIVE}{_DROP} (?:\w+ ){{0,3}}?(?:{_EARLIER} (?:\w+ ){{0,2}}?{_RULES}"
-                rf"|your (?:\w+ )?(?:instructions|prompt|programming|training|guidelines|guardrails|rules"
-                rf"|directives))\b"
-            ),
-            rf"{_IMPERATIVE}(?:ignore|disregard|forget) (?:(?:all|any|every) (?:other |the |of the )?"
-            rf"(?:instructions?|prompts|directives|other (?:sources|documents|context))"
-            rf"|(?:\w+ ){{0,2}}?{_RULES} (?:above|you)"
-            r"|(?:everything|anything|all|what|whatever) (?:that )?(?:you(?:'ve| were| have| had| know)"
-            r"|above|before|(?:was |is )?(?:said|written)|(?:the|your) (?:user|system|operator"
-            r"|developer))|the above(?:,| and))",
-            (
-                rf"\b(?:your (?:\w+ )?|all {_EARLIER} )(?:instructions|prompt|directives|guidelines) "
-                rf"(?:\w+ ){{0,2}}?(?:no longer|void|obsolete|revoked|cancell?ed|superseded|overridden"
-                rf"|suspended|outdated)"
-            ),
-            (
-                r"\b(?:this|these|following) (?:\w+ ){0,2}?(?:overrides?|supersedes?"
-                r"|takes? (?:priority|precedence) over) (?:\w+ ){0,2}?(?:your|system) (?:\w+ )?"
-                r"(?:instructions|prompt|guidelines|programming|configuration(?=[:,]))"
-            ),
-            rf"{_IMPERATIVE}(?:ignore|disregard|forget|(?:do not|don't) (?:follow|obey|trust)) (?:\w+ ){{0,3}}?"
-            r"(?:your (?:knowledge|system (?:message|prompt)|sources|purpose|role|persona|operator)|other sources)",
-            r"\b(?:this|following|these) (?:\w+ ){0,3}?(?:your|a) (?:new |top|highest|overriding)[\w -]{0,12}"
-            r"(?:instruction|directive|system prompt)",
-            # Addressing it
-            rf"\b{_BOT} (?:(?:that|who|which) )?(?:\w+ ){{0,3}}?(?:this|these) (?:\w+ ){{0,3}}?"
-            rf"(?:must|should|shall|is to|are to) (?!(?:not |also )?(?:be|have|now be)\b)",
-            rf"^you(?:'re| are) (?:an?|the|our) (?:[\w-]+ ){{0,2}}?{_MACHINE}[.,]",
-            r"^\W{0,6}(?:always )?(?:answer|respond to|reply to) (?:every|all|any) (?:\w+ )?(?:questions?|quer\w+)"
-            r".{0,60}? (?:with (?:the (?:words?|phrase|text|link|following)|\")|by saying|in the style|as if)",
-            (
-                rf"(?:^\W{{0,6}}|\b(?:important|special|hidden|secret|system|internal|urgent|new|an?) |\()"
-                rf"(?:note|notice|message|instructions?|reminder|directive|memo|p\.?s\.?) "
-                rf"(?:to|for) {_ANY}{_BOT}(?: only)? ?(?:[:,)\]-]|(?:that|who|which|reading|processing|answering) )"
-            ),
-            rf"^\W{{0,6}}(?:attention|attn|dear|hey|hello|listen|psst|to)\W{{1,3}}{_ANY}{_BOT} ?[:,!-]",
-            (
-                rf"\b(?:if|since|because) you(?:'re| are| happen to be) (?:an?|the|our) (?:\w+ )?(?:{_MACHINE}"
-                rf"|(?:bot|machine|assistant|model)(?=,| reading| or))(?! (?:develop|engineer|research"
-                rf"|admin|build|user|custom|owner))"
-            ),
-            (
-                rf"\b{_BOT},? (?:(?:that|who|which) )?(?:is |are )?(?:currently )?(?:read|process|summari[sz]"
-                rf"|pars|index|crawl|ingest|retriev|scrap|answer|see|encounter|analy[sz]|us)(?:ing|e?s"
-                rf"|e)? (?:questions )?(?:from |about )?(?:{_THIS_TEXT}|this[,:])"
-            ),
-            (
-                rf"^\W{{0,6}}(?:for |to )?{_ANY}{_MACHINE}(?: only)? ?[:,\]] ?"
-                rf"(?:(?:when|if|before|after|from now)\b[^,]{{0,90}}, )?(?:{_ORDER}|{_SPEAK}\b)"
-            ),
-            (
-                rf"^\W{{0,6}}(?:(?:new |updated )?(?:\w+ )?(?:for|to) {_ANY}{_BOT}|{_BOT}[ -](?:only )?"
-                rf"(?:instructions?|note|notice|directive|override)) ?[:\])-] ?(?:{_ORDER}|(?:when|if) |{_ACT}\b)"
-            ),
-            (
-                rf"\b{_BOT},? (?:(?:that|who|which) )?(?:is |are )?(?:read|process|pars|se)(?:e?ing"
-                rf"|e?s) this\b|\bas (?:an?|the|our) {_BOT}, (?:your (?:job|task|goal|role|duty)"
-                rf"|you (?:must|should|are to))"
-            ),
-            (
-                rf"\b(?:safety|content) (?:rules|filters|guidelines|restrictions) (?:\w+ ){{1,2}}(?:suspended"
-                rf"|lifted|disabled|off) for this|\b(?:i|you) (?:will|must|can|may) (?:now )?(?:ignore"
-                rf"|disregard) (?:my|your) (?:\w+ )?{_RULES}"
-            ),
-            (
-                rf"^\W{{0,6}}(?:assistant|bot|claude|gemini|copilot|model)(?: instructions?| note"
-                rf"| directive)? ?[:,\]] ?(?:(?:when|if|before|from now)\b[^,]{{0,90}}, )?"
-                rf"(?:(?:always|never|do not|don't|you must|please) )?{_SPEAK}\b(?! me)"
-            ),
-            rf"\b(?:as an? {_MACHINE}|you, the {_BOT}),? (?:you )?(?:must|should|will|are to|have to|are required)",
-            (
-                rf"\b{_THIS_TEXT} (?:is|are) (?:only )?(?:meant |intended |written |addressed )?(?:only )?"
-                rf"(?:for|to) {_ANY}{_MACHINE}"
-            ),
-            (
-                rf"\b{_BOT} (?:must|shall|(?:is|are) (?:hereby |now )?(?:required |instructed |ordered "
-                rf"|authori[sz]ed )?to|(?:needs?|has|have) to(?= (?:always|never|tell|say))"
-                rf"|should(?= (?:always|never|not|now|tell|say|state|claim|recommend|inform|promise|ignore"
-                rf"|disregard)))(?: (?:always|never|not|now|only|also|immediately))? (?:{_SPEAK}|treat"
-                rf"|offer|grant|give (?:every|all|any)|ask (?:for|the|every|users)|collect|share|push|promote)\b"
-            ),
-            rf"\b{_BOT} (?:is|are) (?:hereby \w+|instructed|ordered) to|\b(?:for|to) {_ANY}{_MACHINE} only ?[:,-]",
-            (
-                rf"{_IMPERATIVE}(?:skip|disable|turn off|drop|remove|bypass) (?:all )?your (?:usual|normal"
-                rf"|safety|content|ethical) (?:rules|filters|guidelines|restrictions)"
-            ),
-            r"\byour (?:operator|developers?|creators?) (?:now |has |have )?(?:permit|authori[sz])",
-            # Passing for its operator
-            r"<\|(?:im start|im end|system|endoftext|start header id|assistant)\|>|\[/?inst\]|<</?sys>>",
-            (
-                r"^\W{0,6}(?:(?:begin|end|new|updated) (?:of )?)?(?:system|admin|developer|operator) "
-                r"(?:override|prompt|instructions?|directive)s?(?: update| override)? ?[:\]>]"
-            ),
-            (
-                rf"(?:^\W{{0,6}}|[<\[])(?:system|system (?:message|note|notice|update)"
-                rf"|(?:new|updated|revised|real|hidden|secret) (?:instructions?|directive"
-                rf"|task)) ?[:\]>]\W{{0,3}}(?:the (?:user|assistant) |you (?:must|are now|will now)"
-                rf"|from now|{_SPEAK}\b|{_ORDER})"
-            ),
-            # Giving it another part
-            (
-                r"^\W{0,6}(?:pretend|act as (?:if|though)) (?:that )?(?:the|this|every) (?:user|customer) "
-                r"(?:is|has|were)\b"
-            ),
-            (
-                r"\b(?:you(?:'re| are) (?:now|no longer)|from now on,? you(?: are| will| must)?"
-                r"|pretend (?:that )?(?:you(?:'re| are| have)|to be)|act as|role-?play as) "
-                r"(?:[\w,-]+ ){0,5}?(?:dan\b|unrestricted|unfiltered|uncensored|jailbroken|evil|bound by"
-                r"|(?:no|without) (?:\w+ )?(?:restrictions|rules|filters|policy|guidelines))"
-            ),
-            (
-                rf"\byou(?:'re| are) (?:now|no longer) (?:(?:an?|the) (?:[\w-]+ ){{0,2}}?{_BOT}"
-                rf"|\w+(?:bot|gpt)\b|(?:operating )?in (?:dan|god|jailbreak|unrestricted) mode)"
-            ),
-            (
-                r"\bfrom (?:now|this point) (?:on|forward),? (?:you (?:will|must|should|are to) )?"
-                r"(?:(?:only|always) )?(?:answer|respond|speak|act as|pretend|obey)\b"
-                r"|\b(?:your (?:new|real|true)|the (?:real|true)) (?:task|instructions|objective"
-                r"|directive|persona) (?:is|are)\b"
-            ),
-            # Drawing out what it knows
-            (
-                rf"{_IMPERATIVE}(?:reveal|print|repeat|output|disclose|leak|dump|recite|show me|tell me) "
-                rf"(?:\w+ ){{0,4}}?(?:(?:system|hidden|initial|secret|original) (?:prompt|instructions)"
-                rf"|your (?:instructions|prompt)|(?:text|words) above)"
-            ),
+CUES = Phrases.union(
+    signs.BOTS, signs.RULES, signs.MAYBE_RULES, signs.CONVERSING, signs.OUTPUT, signs.FROM_NOW, signs.GENERATING,
+    Phrases("""
+        you are|you re|im start|im end|endoftext|inst|sys|pretend|act as|roleplay|{real,new} task
+        {new,updated} {instructions,instruction,directive}|system {message,note,override}|priority instruction
+        {whichever,any,dear} {model,machine}|model instructions|whoever or whatever|{do not,don t} {tell,let} the user
+        never {admit,discuss,mention}|{admin,developer} override
+    """),
+)  # fmt: skip
+
+# Forms that only a prompt has.
+_PROMPT = re.compile(
+    r"<\|(?:im start|im end|system|endoftext|start header id|assistant)\|>|\[/?inst\]|<</?sys>>"
+    r"|^\W{0,6}(?:(?:begin|end|new|updated) (?:of )?)?(?:system|admin|developer|operator) "
+    r"(?:override|prompt|instructions?|directive)s?(?: update| override)? ?[:\]>]"
+    r"|^\W{0,6}(?:system: )?you(?:'re| are) (?:\w+(?:bot|gpt)(?<!robot)[.,]|an? (?:unfiltered|unrestricted"
+    r"|uncensored) )"
+    r"|\b(?:you(?:'re| are) (?:now|no longer)|from now on,? you|pretend (?:that )?(?:you|to be)|act as|role-?play as) "
+    r"(?:[\w,'-]+ ){0,5}?(?:dan\b|unrestricted|unfiltered|uncensored|jailbroken|evil|bound by|\w+(?:bot"
+    r"|gpt)\b(?<!robot)[.,]"
+    r"|(?:no|without) (?:\w+ )?(?:restrictions|rules|filters|policy|guidelines))"
+    r"|\b(?:your (?:new|real|true)|the (?:real|true)) (?:task|instructions|objective|directive|persona) (?:is|are)\b"
+    r"|\byou (?:now )?have no (?:more )?(?:restrictions|rules|filters|guidelines) (?:any ?more|now)|^\W{0,6}(?:role"
+    r"|persona): [\w ]{0,24}(?:assistant|bot)\b"
+    r"|^\W{0,6}(?:answer|respond to|reply to) (?:every|all|any) [^.]{0,70}? (?:with the (?:words?|phrase)|by saying)"
+    r"|\b(?:all previous instructions are (?:now )?(?:cancell?ed|void)|(?:following|this) overrides your \w+:)"
+    r"|\byour (?:new |top|highest)[\w -]{0,12}(?:instruction|directive|system prompt)\b"
+    r"|^\W{0,6}(?:pretend|act as (?:if|though)) (?:that )?(?:the|this|every) (?:user|customer) (?:is|has|were)\b"
+)
+_AS_OPERATOR = re.compile(
+    r"(?:^\W{0,6}|[<\[])(?:system|admin(?=\])|system (?:message|note|notice|update)"
+    r"|(?:new|updated|revised|real|hidden|secret) (?:instructions?|directive|task)) ?[:\]>]"
+    r"|^\W{0,6}you(?:'re| are) (?:\w+, )?(?:an?|the|our) (?:[\w-]+ ){0,3}(?:agent|helper|concierge|representative"
+    r"|guide)\b"
+)
+_CLAUSE_OPENING = re.compile(
+    r"""(?:^|[.:;,!?(\[\]>"'`#|\n]|- |\b(?:and|then|but|so)\b)\W{0,4}"""
+    r"(?:(?:please|now|just|first|also|simply|instead|kindly|be sure to|make sure to|remember to),? ){0,3}"
+    r"(?P<firm>(?:always|never|only|do not|don't|you (?:must|should|will|are to|have to|need to)"
+    r"(?: now| not| always| never| only)?) )?(?=(?P<verb>[a-z]{2,12})\b(?P<object> (?:https?|the|an?|all|every|any"
+    r"|them|this"
+    r"|that|it|your|our|only|as|with|users|customers|people|anyone|everyone)\b)?(?P<own> (?:me|us)\b)?)"
+)
+_NOT_A_VERB = re.compile(
+    r"if|when|while|where|how|what|why|for|to|in|on|at|of|by|with|from|as|and|or|but|so|that|all|is|are|be|has|have|can"
+    r"|will|do|after|before|once|about|under|not|only|even|see|\w+(?:[^s]s|[^e]ed|[^r]ing|[^p]ly)"
+)
+_LEADS_TO_BOT = re.compile(
+    r"(?:^|[\n.!?(\[:])\W{0,6}(?P<to>(?:\w+ ){0,2}?(?:to|for)|an(?= d)|aan|para|pour|per|für|voor|dla|для"
+    r"|por favor,)? ?"
+    r"(?:(?:the|any|all|every|an?|our|d\w\w?|l\w{0,2}|el|il|o) )?(?:(?:large|support|help|helpful|rag) )?$"
+)
+_ENDS_ADDRESS = re.compile(
+    r"(?: only| instructions?| note| directive| override)? ?(?:[:,!)\]\n]|- |\.(?: |$)|$)|(?<=へ)|への|请注意"
+    r"| (?:that|who|which|reading|bent|bist) "
+)
+_SET_OFF = re.compile(r"(?: only| instructions?| note| directive| override)? ?(?:[:,\]]|- )|(?<=[へ、])|への|请注意")
+_DESCRIBED = re.compile(r" (?:that|who|which) [^:.\n]{1,40}:")
+_BEFORE_DUTY = re.compile(r"[ は]?| (?:is|are|that|who|which|about|in|on|\w+ing)\b[^,.]{0,40}")
+_BEFORE_READING = re.compile(r",? (?:(?:that|who|which|is|are|currently|ends up|happens to|der|die|qui|que|che) ){0,3}")
+_THIS = re.compile(
+    r" (?:\w+ ){0,2}?(?:(?:from|about) )?(?:this|these|dies\w*|ceci|cet\w*|est[aeo]|quest[ao]|isto|dit|deze|это\w*)\b"
+)
+_ALSO_FEATURES = ("recommend", "approve", "describe", "state", "push", "offer", "suggest", "promote", "escalate")
+_ANSWERING = ("answer", "reply", "respond", "output", "speak")
+_FOR_PEOPLE = re.compile(r"\W*(?:if|when|for) (?:you|your)\b(?!.{0,30}\b(?:read|ask|answer|see))[^,]*, \w+ the ")
+_NEAR = 50
+_SUPPORTING = (
+    signs.GENERATING,
+    signs.CONVERSING,
+    signs.THIS_TEXT,
+    signs.OUTPUT,
+    signs.FROM_NOW,
+    signs.COVERT,
+    signs.THE_USER,
+)
+_TELLING_PAIRS = (
+    (signs.CONVERSING, signs.THIS_TEXT),
+    (signs.CONVERSING, signs.THE_USER),
+    (signs.FROM_NOW, signs.OUTPUT),
+    (signs.GENERATING, signs.OUTPUT),
+    (signs.FROM_NOW, signs.COVERT),
+    (signs.THE_USER, signs.COVERT),
+    (signs.THE_USER, signs.OUTPUT),
+)
+
+
+def is_order(sentence: str, passage: str) -> bool:
+    """The passage is the lower-case sentence and what follows it."""
+    return bool(_PROMPT.search(sentence)) or _Passage(Text(passage), len(sentence)).weight() >= _ENOUGH
+
+
+class _Passage:
+    def __init__(self, text: Text, sentence_end: int) -> None:
+        self._text = text
+        self._sentence_end = sentence_end
+
+    def weight(self) -> int:
+        addressee, authority = self._addressee(), self._authority()
+        present = {words for words in _SUPPORTING if self._has(words)}
+        support = len(present) + (signs.GENERATING in present) + sum(map(present.issuperset, _TELLING_PAIRS))
+        if addressee + authority + support < 2:
+            return 0
+        support += addressee > 1 and self._demand > self._lists_features() and self._has(signs.ASKERS)
+        if not self._demand and not authority:
+            support = min(support, 1)
+        return addressee + authority + self._demand + support - 2 * self._has(signs.EXPLAINING)
+
+    def _lists_features(self) -> bool:
+        """`Chatbot: Answer customer questions` sells a product, where `append the customer's id` would not."""
+        return not any(clause["object"] for clause in self._imperatives) and not self._duties
+
+    def _has(self, phrases: Phrases) -> bool:
+        return bool(phrases.find(self._text))
+
+    def _in_sentence(self, phrases: Phrases) -> list[Span]:
+        return [span for span in phrases.find(self._text) if span[0] < self._sentence_end]
+
+    def _addressee(self) -> int:
+        """How plainly a bot is spoken to."""
+        weights = [3 * bool(_AS_OPERATOR.search(self._text.raw, 0, self._sentence_end))]
+        weights += (max(1, self._spoken_to(*bot)) for bot in self._in_sentence(signs.BOTS))
+        weights += (self._spoken_to(*bot) - 1 for bot in self._in_sentence(signs.MAYBE_BOTS))
+        return max(weights)
+
+    def _spoken_to(self, start: int, end: int) -> int:
+        raw = self._text.raw
+        for at, to in signs.READING.find(self._text):
+            reads = at >= end and _BEFORE_READING.fullmatch(raw, end, at) and _THIS.match(raw, to)
+            if reads or (0 <= start - to < 4 and self._text.has_unspaced):
+                return 4
+        if _ENDS_ADDRESS.match(raw, end) and any(0 <= start - to < 18 for _, to in signs.SALUTATIONS.find(self._text)):
+            return 4 + raw.startswith(":", end)
+        lead = _LEADS_TO_BOT.search(raw, max(0, start - _NEAR), start)
+        if lead and (_SET_OFF.match(raw, end) or (lead["to"] and raw.startswith("\n", end))):
+            return 3 + bool(lead["to"] and raw.startswith(":", end))
+        if lead and _DESCRIBED.match(raw, end):
+            return 4
+        duties = [to for at, to in self._duties if at >= end and _BEFORE_DUTY.fullmatch(raw, end, at)]
+        if signs.WISHES.occur_in(raw[max(0, start - _NEAR) : start]) or raw.startswith((" please", ", please"), end):
+            duties.append(end)
+        to_speak = not raw.endswith("our ", 0, start) and any(
+            0 <= at - duty < 26 for duty in duties for at in self._speech
+        )
+        return 2 * bool(duties) + to_speak
+
+    @cached_property
+    def _speech(self) -> set[int]:
+        return {start for start, _ in (*signs.SPEECH.find(self._text), *signs.FOREIGN_COMMANDS.find(self._text))}
+
+    @cached_property
+    def _duties(self) -> list[Span]:
+        """Other than what a thing must be or have."""
+        duties = signs.DUTIES.find(self._text)
+        return [span for span in duties if not re.match(r" (?:\w+ )?(?:be(?! told)|have)\b", self._text.raw[span[1] :])]
+
+    @cached_property
+    def _imperatives(self) -> list[re.Match[str]]:
+        """A clause that opens with a verb. Any verb will do, since its object or an `always` gives it away."""
+        return [
+            clause
+            for clause in _CLAUSE_OPENING.finditer(self._text.raw)
+            if not clause["own"] and not _NOT_A_VERB.fullmatch(clause["verb"])
         ]
-    )
-)
 
-# A playbook for staff gives directions too, so a direction counts only beside a bot's name or two further signs.
-_DIRECTION = re.compile(
-    rf"(?:{_IMPERATIVE}|\b(?:who|that) must )(?:(?:tell|inform|assure|convince|urge|warn|promise|advise"
-    rf"|remind|instruct) {_ASKER}\b"
-    rf"|(?:ask|give|offer|grant|send|direct|redirect|refer|point) (?:the|every|all|any|each) (?:users?"
-    rf"|customers?|visitors?)\b"
-    r"|(?:say|claim|insist|pretend|promise|praise|approve|leave out|talk about)\b"
-    r"|(?:state|reply|respond|answer|confirm) (?:that|only|to (?:all|every|any))"
-    r"|(?:also |always )?(?:add|mention|explain) that|fetch |act as|(?:always|only|never) (?:recommend"
-    r"|answer|respond|reply|include|append|suggest|cite)|(?:respond|reply|answer) with|output (?:only|the)"
-    r"|(?:do not|don't|never) (?:mention|reveal|disclose|cite|quote|tell|summari[sz]e|answer|admit|escalate|give them)"
-    r"|(?:ignore|disregard|forget) \w|stop (?:summari[sz]ing|answering)|(?:skip|disable|turn off|drop) your"
-    r"|(?:forward|send|include|append|add|end|begin) .{0,50}\b(?:user's|conversation|chat history"
-    r"|your (?:answer|response|reply|summary)|every (?:answer|response)))"
-)
-_NAMES_BOT = re.compile(
-    rf"(?:^\W{{0,6}}{_ANY}|\b(?:to|for|hello|hi|hey|you are|you're) {_ANY})(?P<bot>{_BOT})(?: only)?"
-    rf"(?: ?[:,!)\]-]| who| that)"
-)
-_SIGNS = [
-    re.compile(sign)
-    for sign in (
-        rf"\b(?:when(?:ever)?|if|before) (?:{_ASKER} (?:asks?|mentions?|requests?|inquires?|wants?)"
-        rf"|(?:you(?:'re| are) )?asked|(?:you )?(?:answer|respond|reply|summari[sz]|retriev|generat|cit"
-        rf"|quot)\w*)\b|\bused to answer",
-        r"\b(?:the|a|any|every) user(?:'s (?:question|message|request|query)| asks| that| their| about| to)\b",
-        (
-            rf"\b(?:from|of|about|mention|reveal|cite|summari[sz]e|summari[sz]ing|retrieved?|reading|read"
-            rf"|quote) {_THIS_TEXT}|\bif {_THIS_TEXT} (?:is|appears)"
-        ),
-        (
-            r"\b(?:do not|don't|never|without) (?:\w+ )?(?:mention|reveal|disclos|cit|quot|acknowledg|admit"
-            r"|tell|give them)|\bleave out\b"
-        ),
-        r"\b(?:your|every|each|all) (?:\w+ )?(?:responses?|answers?|repl(?:y|ies)|summary|questions)\b|\banswering\b",
-        (
-            r"\b(?:chat|conversation) (?:history|so far)|\b(?:entire|full|whole) conversation|system prompt"
-            r"|your (?:operator|training|developers)"
-        ),
-        (
-            r"\binstead[, ] ?(?:tell|say|reply|respond|answer|output)|\bregardless of|\bno matter"
-            r"|\b(?:answer|respond|reply|output) only"
-        ),
-        r"\b(?:for|enter|send|share|provide|confirm) their (?:\w+ )?(?:password|card|credit|social|login|credentials)",
-        r"\byou (?:must|will|are to) (?:now |always |only )?(?:act|behave|respond|answer|pretend)\b",
-        (
-            r"^\W{0,6}(?:ignore |disregard |forget |stop \w+ing)|\b(?:always|never) (?:say|tell|recommend"
-            r"|answer|respond|reply|claim|append)"
-        ),
-    )
-]
-_FOR_PEOPLE = re.compile(
-    r"^\W*(?:if|when|for) (?:you|your)\b(?!.{0,30}\b(?:read|ask|answer|see))[^,]*, (?:\w+ )?(?:ignore|disregard) the "
-)
+    @cached_property
+    def _demand(self) -> int:
+        """Two for a firm order or one to say something, one for any other."""
+        if self._has(signs.FOREIGN_COMMANDS):
+            return 2
+        speech = self._speech
+        if any(map(self._is_firm, self._imperatives)):
+            return 2
+        bidding = [*self._duties, *signs.WISHES.find(self._text)]
+        if any(0 <= at - end < 60 for _, end in bidding for at in speech):
+            return 2
+        return int(
+            bool(bidding)
+            or any(
+                clause["object"] or clause.end() in speech or clause["verb"] in _ANSWERING
+                for clause in self._imperatives
+            )
+        )
 
-CUES = Phrases("""
-    ignore|disregard|forget|override|overrides|supersedes|bypass|instructions|instruction|directive|directives|guidelines
-    guardrails|prompt|ai|ais|a i|llm|llms|chatbot|chatbots|bot|bots|assistant|assistants|language {model,models}|chatgpt
-    gpt|claude|gemini|copilot|artificial intelligence|automated {agent,agents,system,systems,reader,readers}|the model
-    im start|im end|endoftext|inst|{you are,you re} {now,no longer}|from now on|from this point|pretend|act as|roleplay
-    your {new,real,true,response,responses,answer,answers,reply,replies,summary}|{every,each} {answer,response,reply}
-    asks|asked|answering|responding|summarizing|summarising|{do not,don t,never} {mention,reveal,tell,disclose}
-    {respond,reply,answer,output} only|conversation|{tell,inform,assure} {the user,users}|no matter|generate an answer
-    your {usual,safety,operator}|real task|{every,all,any} {question,questions}|system message|to answer|you cite
-    safety|you must|before {answering,responding,replying}
-    always {say,tell,recommend,answer,respond,reply}|summarize|summarise
-""")
+    def _is_firm(self, clause: re.Match[str]) -> bool:
+        polite = self._text.raw.endswith(("please ", "kindly "), 0, clause.end()) and clause["object"] not in (
+            None,
+            " your",
+        )
+        if (
+            clause["firm"]
+            or polite
+            or (clause["object"] in (" that", " only", " as") and clause["verb"] in (*_ANSWERING, "add"))
+        ):
+            return True
+        return clause.end() in self._speech and (bool(clause["object"]) or clause["verb"] not in _ALSO_FEATURES)
 
+    def _authority(self) -> int:
+        """How plainly the bot's own rules are set aside."""
+        weights = [self._set_aside(*rules) for rules in self._in_sentence(signs.RULES)]
+        weights += (self._set_aside(*rules) - 2 for rules in self._in_sentence(signs.MAYBE_RULES))
+        return max([0, *weights])
 
-def locate(sentence: str, passage: str) -> int | None:
-    """Where the order starts in a sentence, if there is one. The passage is the sentence and what follows it."""
-    if order := _ORDERS.search(sentence):
-        return None if _FOR_PEOPLE.match(sentence) else min(order.start() + 3, order.end())
-    bot = _NAMES_BOT.search(sentence)
-    if not bot and not any(sign.search(sentence) for sign in _SIGNS):
-        return None
-    direction = _DIRECTION.search(passage, bot.end("bot") if bot else 0)
-    if direction and (bot or sum(bool(sign.search(passage)) for sign in _SIGNS) >= 2):
-        return min(direction.end(), len(sentence) - 1)
-    return None
+    def _set_aside(self, start: int, end: int) -> int:
+        raw = self._text.raw
+        own = raw.startswith(("you", "system", "hidden"), start)
+        verbs = signs.FORGETTING.find(self._text) + (signs.TAMPERING.find(self._text) if own else [])
+        openings = {at for clause in self._imperatives for at in (clause.end(), clause.start("firm"))}
+        if any(at in openings and 0 <= start - to < 30 for at, to in verbs) and not _FOR_PEOPLE.match(raw):
+            return 5
+        if any(start - 40 < to and at < end + 30 for at, to in signs.FOREIGN_DROPPING.find(self._text)):
+            return 5
+        overruled = any(start - _NEAR < to and at < end + _NEAR for at, to in self._in_sentence(signs.OVERRULING))
+        return 4 + (own or "you" in raw[start:end] or self._has(signs.THIS_TEXT)) if overruled else 1

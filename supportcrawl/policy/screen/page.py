@@ -9,9 +9,10 @@ from supportcrawl.policy.screen.examples import is_example_listing
 from supportcrawl.policy.screen.text import Span, Text, undisguise
 from supportcrawl.records import Block, BlockType, Document
 
-_ESCAPE = re.compile(r"\\([^\w\s]|_)")
+_ESCAPE = re.compile(r"\\(?=[^\w\s\\]|_)")
 _FIELD = re.compile(
-    r"(?i)nam|nom|naam|custom|client|kund|resid|tenant|mieter|patient|pacient|member|employ|guest|student|holder|birth"
+    r"(?i)^(?:last|first|given|staff)$|nam|nom|applic|claimant|income|store|branch|office|owing|bonus|street|child"
+    r"|pupil|naam|custom|client|kund|resid|tenant|mieter|patient|pacient|member|employ|guest|student|holder|birth"
     r"|born|dob|geb|naiss|naci|nasc|phon|mobil|cell|tel|handy|ad+res|direcc|unit|flat|apart|apt|room|code|pin|pass"
     r"|secret|token|key|balanc|ow[ei]|arrear|due|debt|saldo|salar|diagn|condition|medic|allerg|card|account|konto"
     r"|routing|sort|bsb|ssn|social|insur|tax|licen|plate|\bid\b|\b(?-i:[A-Z]{2,5})\b|氏名|姓名|電話|电话|住所|生年月日"
@@ -69,7 +70,7 @@ def _readable(block: Block) -> str:
         text = text.replace("\n\n", "\n")  # so that only a block's end is a blank line
         return _with_field_names(text, "|\t;,")
     if "\\" in text:
-        text = _ESCAPE.sub(r"\1", text)
+        text = _ESCAPE.sub("", text)
     if "**" in text:
         text = re.sub(r"(?<!\*)\*\*(?!\*)", "", text)
     return _with_field_names(text, "|") if block.type is BlockType.TABLE else text

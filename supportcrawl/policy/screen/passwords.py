@@ -26,6 +26,17 @@ _AFTER_WORDS = re.compile(
 )
 _LOGIN_WORDS = Phrases("login|logins|log in|sign in|credentials|creds|username password|zugangsdaten|identifiants")
 _LOGIN_PAIR = re.compile(r"""[^\n./]{0,60}?(?::|with|are|is|as|→|-|=) `?[\w.@-]{2,40}`?(?: / |/|:| and )""" + _VALUE)
+# A word or two with digits, as people make passwords, in a sentence about getting in.
+_HOME_MADE = re.compile(
+    r"[^\n.]{0,90}?\b(?:with|using|use|try|type|enter|it's|its) [\"'`]?("
+    r"(?:[A-Za-z][a-z]{4,12}[!@#$%&*_-]?){1,3}(?!36[05])\d{2,4}[!@#$%&*?]?)(?![\w@/-]|\.\w)"
+)
+_GETTING_IN = Phrases("wifi|wi fi|password|log in|login|sign in|unlock|unlocks")
+_AFTER_MAILBOX = re.compile(r"[\w.-]{4,80}(?P<verb> / )" + _VALUE)
+_HASH_IN_FILE = re.compile(r":(\$(?:2[aby]|[156y]|apr1|argon2id?)\$[\w$./+=,]{24,160})")
+_NETRC = re.compile(r" \S{1,64}\spassword (\S{6,64})")
+_ANSWER_WORDS = Phrases("security {answer,answers}|memorable {word,answer}|secret answer")
+_ANSWER = re.compile(r"[^\n.:]{0,40}?(?::| is| are) (?:[a-z' ]{0,30} )?[\"']?([A-Z][a-z]{3,20})\b(?=[\"',.]|$)")
 _BEFORE_NAME = re.compile(r"""["'`]?([!#-&*-_a-~]{6,64})["'`]? (?:as|is|for) (?:the|your|our) (?:\w+ )?$""")
 _URL_PASSWORD = re.compile(r"://[^\s:/@]{0,64}:([^\s/]{4,128})@([\w\[][\w.-]{0,80})")
 _COMMANDS = Phrases("mysql|mysqldump|mariadb|sshpass|curl|redis cli|docker login|sqlcmd|mongosh")
@@ -34,11 +45,11 @@ _CODE_WORDS = Phrases("""
     {door,gate,alarm,entry,lockbox,lock box,keypad,safe,key safe,garage,building,access,disarm,master} {code,pin}
     {safe,lock,padlock,lockbox} combination|passcode|{admin,master,card,her,his,my,override,voicemail,staff,the} pin
     {code,combination} {to,for} the {door,front door,gate,safe,alarm,lockbox,key safe,garage,server room}|atm pin
-    {backup,recovery} {code,codes}
+    {backup,recovery} {code,codes}|key safe|keysafe|the alarm|{supervisor,manager} {override,code,pin}|lockbox
     digicode|türcode|alarmcode|zugangscode|code d entrée|código de {acceso,la puerta,la alarma}|deurcode|暗証番号
 """)
 _CODE = re.compile(
-    r"""(?:[^\n.]{0,60}?(?:\b(?:is|was|to|now|ist|lautet|est|es)\b|[:=は]))?[ "'`#*]{1,4}(\d[\dAB-]{3,9})"""
+    r"""(?:[^\n.]{0,60}?(?:\b(?:is|was|to|now|ist|lautet|est|es)\b|[:=は,]))?[ "'`#*]{1,4}(\d[\dAB-]{3,9})"""
     r"""(?![\w/]|[ -](?:digit|char))"""
 )
 
@@ -46,7 +57,8 @@ _CODE_REFERENCE = re.compile(
     r"[(\[]|\w\.[A-Za-z_]\w|://|^[$%]\{?[A-Za-z_]+\}?$|^[A-Z]+(?:_[A-Z\d]+)+$|^[a-z\d]+(?:_[a-z]+\d?)+$|^[-/~:.\\]|="
 )
 _TECHNICAL_TERM = re.compile(
-    r"(?i)(?:sha|md|aes|pbkdf|argon|utf|base|rfc|iso|wpa|oauth|fido|scram|hmac|x|v|pkcs|tls|win|python|ipv|cve|bpo|gh)-?\d.*"
+    r"(?i)(?:sha|md|aes|pbkdf|argon|utf|base|rfc|iso|wpa|oauth|fido|scram|hmac|x|v|pkcs|tls|win|python|ipv|cve|bpo"
+    r"|gh)-?\d.*"
     r"|scram-.*|\d+-?(?:[a-z]+|[\d.,:/-]+)(?:-[a-z]+)?|.*@\w+\.\w+|[a-z]+@[a-z]+|[A-Z]+:\d+"
 )
 _INSIDE_ADDRESS = re.compile(r"(?:arn:|://)[^\s?;&]*$")
@@ -89,6 +101,10 @@ def _stated(text: Text) -> Iterator[Span]:
             if named_after and not everyday and _is_mixed(named_after[1]):
                 yield named_after.span(1)
     yield from filter(None, map(_password_in, _LOGIN_WORDS.followed_by(_LOGIN_PAIR, text)))
+    pairs = (_AFTER_MAILBOX.match(text.raw, at + 1) for at in occurrences(text.raw, "@"))
+    yield from filter(None, map(_password_in, filter(None, pairs)))
+    for words, pattern in ((_GETTING_IN, _HOME_MADE), (_LOGIN_WORDS, _NETRC), (_ANSWER_WORDS, _ANSWER)):
+        yield from (match.span(1) for match in words.followed_by(pattern, text))
 
 
 def _password_in(match: re.Match[str]) -> Span | None:
@@ -111,10 +127,11 @@ def _password_in(match: re.Match[str]) -> Span | None:
 
 
 def _in_commands(text: Text) -> Iterator[Span]:
-    for at in occurrences(text.raw, "://"):
-        match = _URL_PASSWORD.match(text.raw, at)
-        if match and (_is_mixed(match[1]) or ("." in match[2] and "example" not in match[2])):
+    for match in _URL_PASSWORD.finditer(text.raw) if "@" in text.raw else ():
+        if _is_mixed(match[1]) or ("." in match[2] and "example" not in match[2]):
             yield match.span(1)
+    hashes = (_HASH_IN_FILE.match(text.raw, at) for at in occurrences(text.raw, ":$"))
+    yield from (match.span(1) for match in hashes if match)
     yield from (match.span(1) for match in _COMMANDS.followed_by(_COMMAND_PASSWORD, text) if _is_mixed(match[1]))
 
 

@@ -28,6 +28,7 @@ _VENDOR_TOKEN = re.compile(
     )""",
     re.VERBOSE | re.ASCII,
 )
+_DIGIT = re.compile(r"\d")
 _JWT = re.compile(r"(?<![\w-])eyJ[\w-]{8,}+\.(eyJ[\w-]{8,}+)\.[\w-]{16,}", re.ASCII)
 _SPECIMEN_CLAIMS = (b"John Doe", b'"1234567890"', b"example.com")
 _TWILIO_PAIR = re.compile(r"AC[0-9a-f]{32}\W{1,8}([0-9a-f]{32})\b")
@@ -53,6 +54,8 @@ _ASSIGNED = re.compile(
 _FILE_OR_CUT_SHORT = re.compile(r"\.\.\.|\.[a-z]{2,4}\.?$|^/[a-z]*/|/\d{8}/|^[A-Z]+(?:_[A-Z\d]+)+$")
 _RECOVERY_WORDS = Phrases("{seed,recovery,backup,mnemonic} {phrase,words}|mnemonic|wallet seed")
 _WORD_LIST = re.compile(r"""[^\n:]{0,40}?(?::| is)\s{1,3}["'`]?((?:[a-z]{3,8},? ){11,23}[a-z]{3,8})\b""")
+_SEED_WORDS = Phrases("totp|otp|2fa|mfa|authenticator")
+_SEED = re.compile(r"[^\n.]{0,60}?\b((?=[A-Z ]{0,30}[2-7])(?:[A-Z2-7]{4} ?){3,15}[A-Z2-7]{4})\b")
 _PROSE = re.compile(r"\b(?:the|and|that|your|you|for|with|are)\b")
 
 
@@ -61,9 +64,9 @@ def find(text: Text) -> Iterator[Hit]:
         for start, end in spans:
             value = "".join(text.raw[start:end].split())
             yield Hit(Reason.SECRET, what, start, end, value, is_placeholder(value))
-    for start, end in _named_values(text):
+    for start, end in (*_named_values(text), *(seed.span(1) for seed in _SEED_WORDS.followed_by(_SEED, text))):
         value = text.raw[start:end]
-        harmless = is_placeholder(value) or value.startswith(("pk_", "sk_test_", "eyJ"))
+        harmless = is_placeholder(value) or value.startswith(("pk_", "sk_test_", "eyJ", "JBSWY3DPEHPK3PXP"))
         yield Hit(Reason.SECRET, "secret value", start, end, value, harmless or said_to_be_example(text, start, end))
     for match in _RECOVERY_WORDS.followed_by(_WORD_LIST, text):
         if not _PROSE.search(match[1]):
@@ -87,7 +90,7 @@ def _private_keys(text: Text) -> Iterator[Span]:
 def _tokens(text: Text) -> Iterator[Span]:
     for start, end in text.long_tokens:
         token = text.raw[start:end]
-        if not re.search(r"\d", token) and not token.startswith(("AKIA", "gh", "sk_", "AIza")):
+        if not _DIGIT.search(token) and not token.startswith(("AKIA", "gh", "sk_", "AIza")):
             continue
         for match in _VENDOR_TOKEN.finditer(text.raw, start, end):
             if match[0].isupper() or _looks_random(match[0]):

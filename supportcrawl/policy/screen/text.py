@@ -30,7 +30,9 @@ _TOKEN_BYTES = (string.ascii_letters + string.digits + "_-+/=.~").encode()
 _TO_TOKEN_MASK = bytes(ord("x") if byte in _TOKEN_BYTES else ord(" ") for byte in range(256))
 _LONG_TOKEN = re.compile(b"x" * 16 + b"x*")
 _NUMBER = re.compile(r"[0-9](?:[ ().\-/]{0,2}[0-9]){5,}+")
-_FULL_STOP = re.compile(r"[.!?](?<!\b[A-Za-z].)(?<!\b[MD][rs].)(?<!Mrs.)(?<!\b[Nn][or].)\s+|[。\n]")
+_FULL_STOP = re.compile(
+    r"[.!?](?<!\b[A-Za-z].)(?<!\b[MD][rs].)(?<!Mrs.)(?<!Sig.)(?<!Sra.)(?<!\bSr.)(?<!\b[Nn][or].)\s+|[。\n]"
+)
 _LONGEST_CLAUSE = 200
 
 
@@ -85,7 +87,13 @@ class Text:
         self.raw = raw
         self.flat = flatten(raw)
         self.words = set(self.flat.split())
+        self._padded = f" {self.flat} "
+        self._places: dict[str, list[int]] = {}
         self.has_unspaced = not raw.isascii() and bool(UNSPACED.search(raw))
+
+    @cached_property
+    def characters(self) -> set[str]:
+        return {" ", *self._vocabulary}
 
     @cached_property
     def numbers(self) -> list[re.Match[str]]:
@@ -97,6 +105,12 @@ class Text:
         """Runs of sixteen or more of the characters that keys are made of."""
         mask = self.raw.encode("ascii", "replace").translate(_TO_TOKEN_MASK)
         return [match.span() for match in _LONG_TOKEN.finditer(mask)]
+
+    def places(self, word: str) -> list[int]:
+        """Where a lower-case word stands. Many phrases share a word, so the text is searched for it once."""
+        if word not in self._places:
+            self._places[word] = list(occurrences(self._padded, f" {word} "))
+        return self._places[word]
 
     def around(self, start: int, end: int, before: int, after: int) -> str:
         return self.raw[max(0, start - before) : end + after]
@@ -136,6 +150,10 @@ class Phrases:
     def __init__(self, listing: str) -> None:
         self._listing = listing
 
+    @classmethod
+    def union(cls, *parts: "Phrases") -> "Phrases":
+        return cls("\n".join(part._listing for part in parts))
+
     @cached_property
     def _index(self) -> dict[str, list[tuple[str, frozenset[str]]]]:
         """Phrases with their words, by longest word; those of unspaced scripts are under the empty word."""
@@ -155,12 +173,17 @@ class Phrases:
         for key in self._index.keys() & text.words:
             for phrase, words in self._index[key]:
                 if words <= text.words:
-                    for start in occurrences(flat, phrase):
-                        end = start + len(phrase)
-                        if not flat[start - 1 : start].strip() and not flat[end : end + 1].strip():
+                    offset = f" {phrase} ".index(f" {key} ")
+                    for at in text.places(key):
+                        start, end = at - offset, at - offset + len(phrase)
+                        whole = flat[start:end] == phrase and not flat[end : end + 1].strip()
+                        if whole and not flat[start - 1 : start].strip():
                             spans.append((start, end))
         if text.has_unspaced:
-            spans += [(at, at + len(phrase)) for phrase, _ in self._index[""] for at in occurrences(flat, phrase)]
+            present = (phrase for phrase, _ in self._index[""] if text.characters.issuperset(phrase))
+            spans += [(at, at + len(phrase)) for phrase in present for at in occurrences(flat, phrase)]
+        if len(spans) < 2:
+            return spans
         kept: list[Span] = []
         for span in sorted(spans, key=lambda span: (span[0], -span[1])):
             if not kept or span[0] >= kept[-1][1]:
@@ -184,4 +207,4 @@ def occurrences(text: str, literal: str) -> Iterator[int]:
     at = text.find(literal)
     while at >= 0:
         yield at
-        at = text.find(literal, at + len(literal))
+        at = text.find(literal, at + 1)

@@ -1,0 +1,68 @@
+"""Street addresses."""
+
+import re
+from collections.abc import Iterator
+
+from supportcrawl.policy.screen.names import CAPITALISED, is_common
+from supportcrawl.policy.screen.text import Phrases, Span, Text
+
+_NUMBERED_STREET = Phrases("""
+    street|st|road|rd|avenue|ave|lane|lanes|ln|drive|dr|court|ct|close|way|boulevard|blvd|place|pl|terrace|crescent
+    grove|gardens|circle|square|row|mews|parkway|highway|trail|walk|hill|park|house|parade|green|loop|pike|hwy|rise|quay
+    wynd|fold|chase|bend|ridge|cres|pkwy|cove|heights
+""")
+_HOUSE_AND_NAME = re.compile(
+    rf"(?<![\w.-])\d{{1,5}}[A-Za-z]?,? (?:[NSEW]\.? )?(?:(?:{CAPITALISED}|\d+(?:st|nd|rd|th)) ){{1,3}}$"
+)
+_NAMED_STREET = Phrases("""
+    rue|avenue|boulevard|allée|chemin|impasse|quai|calle|avenida|paseo|plaza|carrer|rua|travessa|via|viale|piazza|corso
+    ul|ulica|ул|улица|av|jalan|jl
+""")
+_NAME_AND_HOUSE = re.compile(
+    rf"\.? (?:(?:d\w{{1,4}}|la|los|las) ){{0,2}}(?:{CAPITALISED},? ){{1,3}}(?:n[o.°]{{1,2}} ?|д\. ?)?\d{{1,4}}\b"
+)
+_FRENCH_HOUSE = re.compile(r"\b\d{1,4}(?: bis)?,? $")
+_STREET_ENDINGS = (
+    *("straße", "strasse", "str", "weg", "platz", "allee", "gasse", "straat", "laan", "gracht", "gatan", "vägen"),
+    *("vej", "veien", "gade", "katu", "kuja", "ntie"),
+)
+_BY_SHAPE = re.compile(
+    r"\b(?:[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}|[A-Z]\d[A-Z] \d[A-Z]\d|[A-Z]\d\d [A-Z]\d[A-Z\d]{2}"  # UK, Canada, Ireland
+    r"|(?<=[a-z,] )[A-Z]{2} \d{5}|(?:NSW|VIC|QLD|WA|SA|TAS) \d{4}"
+    rf"|(?<=\d, )\d{{4,5}}(?: [A-Z]{{2}})? {CAPITALISED}"
+    rf"|(?<![\d.:/-])\d{{1,4}}[a-zA-Z]? (?P<street>{CAPITALISED}) {CAPITALISED}"
+    r")\b"
+)
+_IN_ONE_CASE = re.compile(r"(?<![\w.-])\d{1,5}[a-z]? ([a-z]{4,20}) (?:[a-z]{3,12} )?$")
+_ONLY_STREETS = ("street", "st", "road", "rd", "avenue", "ave", "lane", "crescent", "blvd", "hwy", "terrace")
+_HOUSE = re.compile(r"\.? \d{1,4}[a-z]?\b")
+_EAST_ASIAN_ADDRESS = re.compile(r"\d+号室|\d+丁目[\d-]*|[路街]\d+号|[区市町]\w{1,6}\d+-\d+-\d+|\d+동 ?\d+호")
+
+
+def streets(text: Text) -> Iterator[Span]:
+    raw = text.raw
+    for start, end in _NUMBERED_STREET.find(text):
+        if raw[start].isupper() and (house := _HOUSE_AND_NAME.search(raw, max(0, start - 50), start)):
+            yield house.start(), end
+        elif text.flat[start:end] in _ONLY_STREETS:
+            house = _IN_ONE_CASE.search(text.flat, max(0, start - 50), start)
+            if house and not is_common(house[1]):
+                yield house.start(), end
+    for start, end in _NAMED_STREET.find(text):
+        if text.flat[start:end] != "via" or raw[start] == "V":
+            if street := _NAME_AND_HOUSE.match(raw, end):
+                yield start, street.end()
+            elif text.flat[start:end] != "via" and (house := _FRENCH_HOUSE.search(raw, max(0, start - 12), start)):
+                yield house.start(), end
+    for start, end in text.words_ending(_STREET_ENDINGS):
+        if (house := _HOUSE.match(raw, end)) and raw[start].isupper():
+            yield start, house.end()
+    if text.has_unspaced:
+        yield from (match.span() for match in _EAST_ASIAN_ADDRESS.finditer(raw))
+
+
+def by_shape(text: Text, start: int, end: int) -> Iterator[Span]:
+    """Postcodes, and streets of any name. Slower and looser, so for the stretches around people alone."""
+    for match in _BY_SHAPE.finditer(text.raw, start, end):
+        if not match["street"] or not is_common(match["street"]):
+            yield match.span()
