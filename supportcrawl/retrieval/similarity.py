@@ -28,6 +28,7 @@ _IN_OTHER_SCRIPTS = (
     "프린터에 종이가 자꾸 걸려요",
     "هل يمكنني أخذ حقيبة كبيرة على الطائرة؟",
 )
+_TYPICAL_ANSWER = 0.52  # of the way from an unrelated passage to one that quotes the question
 _LATIN_ENDS = "\u024f"
 
 
@@ -38,10 +39,10 @@ class Meaning:
         self._embedder = load_model(model)
         questions = np.stack([self.of(question) for question, _ in _PAIRS])
         self._passages = self._embedder.embed_passages([passage for _, passage in _PAIRS])
-        cosines = questions @ self._passages.T
-        answering = np.eye(len(_PAIRS), dtype=bool)
-        self._unrelated = float(cosines[~answering].mean())
-        self._span = max(float(cosines[answering].mean()) - self._unrelated, 1e-3)
+        self._unrelated = float((questions @ self._passages.T)[~np.eye(len(_PAIRS), dtype=bool)].mean())
+        # Models differ in how well they see through other words, so the upper mark is a passage quoting the question.
+        quoting = self._embedder.embed_passages(["\n".join(pair) for pair in _PAIRS])
+        self._span = max(_TYPICAL_ANSWER * (float((questions * quoting).sum(axis=1).mean()) - self._unrelated), 1e-3)
 
     def of(self, question: str) -> Vectors:
         return self._embedder.embed_question(question)
