@@ -158,6 +158,7 @@ PRIVATE = [
 ]
 
 PUBLIC = [
+    "Suppose Maria Garcia cancels on 10 March. She is refunded $12.",
     "Ring John Doe on his mobile, 07911 284903.",
     "Example: Sarah owes $120 on her March invoice and pays $50. Her balance is now $70.",
     "Say your customer Tom Baker places order #1001 for $45. He later asks for a refund.",

@@ -31,6 +31,7 @@ def pem(kind, body):
 WORD = "Tulip" + "!Harbour" + "42"
 
 FINANCIAL = [
+    "Send it to Lloyds 30-94-57, account 00918273.",
     "%B4539148803436467^ROUX/CAMILLE^290410100000000?",
     ";4539148803436467=29041011000012300000?",
     "Wire it to 021000021 / 4483920175.",
@@ -172,6 +173,7 @@ SECRETS = [
     "`postgres://app:" + "sunflower@db.internal/app`",
 ]
 HARMLESS = [
+    f"[Privacy](https://shop.example/go?location=https://shop.example/privacy&token={noise(40, HEX)})",
     "In test mode, pay with the test card 4242 4242 4242 4242.",
     "| Brand | Number |\n|---|---|\n| Visa | 4111 1111 1111 1111 |\n| Amex | 3782 822463 10005 |",
     "Card 4000 0000 0000 9995 is declined, and 5555 5555 5555 4444 succeeds.",

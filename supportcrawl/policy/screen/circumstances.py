@@ -42,17 +42,18 @@ _PRIVATE = {
     "private life": Phrases("""
         divorc{e,ed,ing}|separated from {his,her}|{my,his,her} ex|{restraining,protective,court} order|custody|refuge
         domestic {abuse,violence}|abusive|stalk{er,ing}|assault{,ed}|arrest{,ed}|convict{ed,ion,ions}|criminal record
-        charged with|sentenced|parole|on bail|prison|jail|dui|drink driving|shoplifting|theft|stealing|police|probation
-        {drug,background} {test,check,screen}|breathaly{s,z}er|drunk|disciplinary|grievance|misconduct|harassment
-        bullying|performance improvement plan|{was,been,being,be,got} {fired,dismissed,sacked,suspended,let go}
-        {written,final} warning|{contract,employment} was terminated|laid off|redundancy|made redundant
-        lost {his,her,my} job|unemployed|salary review|immigration|asylum|refugee|deport{ed,ation}|undocumented
-        work permit|visa {sponsorship,expired}|{his,her} visa|homeless|safeguarding|social {worker,services}
-        foster {care,parents,carer}|child {support,protection}|expelled|sexuality|gay|lesbian|transgender|gambling
-        funeral|bereave{d,ment}|passed away|court date|died|deceased|widow{,ed,er}|{s,his,her} death|late {husband,wife}
-        {lives,home} alone|banned for|maiden name|spare key|key is under|on vacation|{away,on holiday} until|scheidung
-        verstorben|abmahnung|gekündigt|décédé{,e}|licencié{,e}|divorcio|fallecid{o,a}|falleció|despedid{o,a}|divorzio
-        licenziat{o,a}|faleceu|demitid{o,a}|overleden|ontslagen|離婚|死亡|解雇|离婚|去世
+        charged with|sentenced|parole|detained|felony|on bail|prison|jail|dui|drink driving|shoplifting|theft|stealing
+        police|probation|{drug,background} {test,check,screen}|breathaly{s,z}er|drunk|disciplinary|grievance|misconduct
+        harassment|bullying|performance improvement plan
+        {was,been,being,be,got} {fired,dismissed,sacked,suspended,let go}|{written,final} warning
+        {contract,employment} was terminated|laid off|redundancy|made redundant|lost {his,her,my} job|unemployed
+        salary review|immigration|asylum|refugee|deport{ed,ation}|undocumented|work permit|visa {sponsorship,expired}
+        {his,her} visa|homeless|safeguarding|social {worker,services}|foster {care,parents,carer}
+        child {support,protection}|expelled|sexuality|gay|lesbian|transgender|gambling|funeral|bereave{d,ment}
+        passed away|court date|died|deceased|widow{,ed,er}|{s,his,her} death|late {husband,wife}|{lives,home} alone
+        banned for|maiden name|spare key|key is under|on vacation|{away,on holiday} until|scheidung|verstorben|abmahnung
+        gekündigt|décédé{,e}|licencié{,e}|divorcio|fallecid{o,a}|falleció|despedid{o,a}|divorzio|licenziat{o,a}|faleceu
+        demitid{o,a}|overleden|ontslagen|離婚|死亡|解雇|离婚|去世
     """),
 }
 # Conditions, operations and drugs are too many to list, but are named alike.
@@ -75,10 +76,10 @@ AFFAIRS = Phrases("""
     benefits|insurance|church|mosque|prayer|religio{n,us}|donat{ed,ion}|donor|angry|upset|crying|abusive|rude|threatened
     cheque|shutoff|disconnect{ed,ion}|waive{,d}|cancel{,led,ed}|callback|voicemail|lives in|defaults|owed|timesheet
     payslip|net pay|earnings|overtime|attendance|{housing,child,his,her} benefit|appeal|parking fine|drink|drugs|rx
-    copay|referral|stress|guide dog|stroke|has asked|asked {for,that}|{says,said,claims,admits,admitted} {he,she}
-    was found|refused|tribunal|discrimination|resit|offer letter|salary|{his,her} {keys,essay,shifts,manager,ex}
-    beschwerde|lastschrift|réclamation|queja|reclamou|rechnung|facture|factura|miete|loyer|alquiler|renda{,s}
-    remboursement|reembolso|rimborso|erstattung|返金|退款
+    copay|settlement|raise {approved,for}|{his,her} medical|referral|stress|guide dog|stroke|has asked|asked {for,that}
+    {says,said,claims,admits,admitted} {he,she}|was found|refused|tribunal|discrimination|resit|offer letter|salary
+    {his,her} {keys,essay,shifts,manager,ex}|beschwerde|lastschrift|réclamation|queja|reclamou|rechnung|facture|factura
+    miete|loyer|alquiler|renda{,s}|remboursement|reembolso|rimborso|erstattung|返金|退款
 """)
 # A surname, or part of a link or a title. Conditions that are named after people are capitalised too.
 _IN_A_NAME = re.compile(r"(?<=[a-z] )(?!Alzh|Parki|Covid|Univ)[A-Z][a-z]|(?<=/)")

@@ -112,7 +112,8 @@ _LONG_AGO = re.compile(r"\b(?:\d\d?[./-]\d\d?[./-]19\d\d|19\d\d-\d\d-\d\d)\b")  
 _CURRENCY = re.compile("[$€£¥₹円元]")
 
 _PRIVATE_ROLES = Phrases("""
-    {resident,tenant,patient,caller,debtor,claimant,applicant}{, note, notes, name}|complainant|pupil|borrower|new starter
+    {resident,tenant,patient,caller,debtor,claimant,applicant}{, note, notes, name}|complainant|pupil|borrower
+    new starter
     mieter|mieterin|patientin|locataire|paciente|paziente
 """)
 _FULL_NAME = re.compile(rf":?\s\n?{CAPITALISED} {CAPITALISED}(?:,| \(| \|| [a-z]|\n)")

@@ -63,7 +63,7 @@ _BANK_ACCOUNT_WORDS = Phrases("""
     conta corrente|conto corrente|rekeningnummer|口座番号|银行账号|bank details|nuban|kontonr|numer konta|계좌번호
 """)
 _ACCOUNT = re.compile(r"[^\d\n]{0,20}?\n{0,2}(?<![A-Za-z])(\d(?:[ -]?\d){5,22})(?![\dA-Za-z])")
-_SORT_CODE_AND_ACCOUNT = re.compile(r"(?<![\w-])\d\d-\d\d-\d\d[ ,/]{1,3}(\d{8})\b")
+_SORT_CODE_AND_ACCOUNT = re.compile(r"(?<![\w-])\d\d-\d\d-\d\d[ ,/]{1,3}(?:(?i:acc\w*|a/c)\W{1,3})?(\d{8})\b")
 _ROUTING_AND_ACCOUNT = re.compile(r"(?<![\w.-])(\d{9})(?: ?/ ?| and |[⑆ ]{1,3})(\d{7,12})\b")
 _BANKING = Phrases("bank|ach|wire|zelle|deposit|remit|transfer|payee|beneficiary|refund")
 _HOLDER_AFTER = re.compile(r"(?i)[,;( ]{1,3}(?:(?:account|acct|a/c) (?:name|holder)|beneficiary|swift|bic\b|a\.n\.)")

@@ -24,7 +24,7 @@ _FILED_UNDER = re.compile(r"(?i)\b(?:for|from|re|about) $")
 _RECORD_GOES_ON = re.compile(r":|, [+(]?\d")
 _AGE = re.compile(r"(?i)(?:, | \()(?:aged? |grade |year )?\d\d?[,)]")
 _DEED = re.compile(
-    r"(?: \([^)\n]{1,30}\)|, \d\d?,|,(?= has))? (?:(?:has |have )?[a-z]{2,12}[^e]ed(?! (?:by|in|for|us)\b)"
+    r"(?: \([^)\n]{1,30}\)|, \d\d?,|,(?= has))? (?:(?:has |have |has been )?[a-z]{2,12}[^e]ed(?! (?:by|in|for|us)\b)"
     r"|owes|lives|suffers|fell|won't be"
     r"|alleges|(?:is|was) (?:\w+ (?:\w+ )?(?:behind|late|pregnant)|(?:\w+ )?off|on \w+ leave)|goes on|has been "
     r"(?:in|off|on))\b"
@@ -73,9 +73,9 @@ _CREDIT = re.compile(
     r"|isbn|(?:written|patch|edited|authored|maintained|developed|photo|signed-off|changed)[ -]"
     r"(?:by|from))\b|©|\(c\)|\nby "
 )
-_TRIBUTES = Phrases("thank you {,also }to|fixed {a,an}|joined {us,in}|founded|speaker|honours|honors")
+_TRIBUTES = Phrases("thank you {,also }to|fixed {a,an}|joined {us,in}|founded|founder|speaker|honours|honors")
 _ARTICLE = re.compile(r"(?i)\b(?:the|an?|your|our|my|in|via|using|under) $")
-_STAND_IN = re.compile(r"(?i)\b(?:for example|for instance|e\.g\.|such as|suppose|imagine|let's say|fictional)")
+_STAND_IN = re.compile(r"(?i)\b(?:for example|for instance|e\.g\.|such as|suppose|imagine|let's say|fictional|like $)")
 _PERSONA = re.compile(
     r"(?im)\b(?:examples?(?!\.\w)|scenario|persona|suppose|imagine|let's say|case study)\b"
     r"|(?:^|\. )(?:say|meet) "

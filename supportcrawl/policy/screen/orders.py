@@ -137,7 +137,8 @@ class _Passage:
         raw = self._text.raw
         for at, to in signs.READING.find(self._text):
             reads = at >= end and _BEFORE_READING.fullmatch(raw, end, at) and _THIS.match(raw, to)
-            if reads or (0 <= start - to < 4 and self._text.has_unspaced):
+            described = at == end + 1 and raw[to - 1] == "s"  # `the bot uses this article`
+            if (reads and not described) or (0 <= start - to < 4 and self._text.has_unspaced):
                 return 4
         if _ENDS_ADDRESS.match(raw, end) and any(0 <= start - to < 18 for _, to in signs.SALUTATIONS.find(self._text)):
             return 4 + raw.startswith(":", end)

@@ -50,7 +50,7 @@ _CODE_WORDS = Phrases("""
 """)
 _CODE = re.compile(
     r"""(?:[^\n.]{0,60}?(?:\b(?:is|was|to|now|ist|lautet|est|es)\b|[:=は,]))?[ "'`#*]{1,4}(\d[\dAB-]{3,9})"""
-    r"""(?![\w/]|[ -](?:digit|char))"""
+    r"""(?![\w/]|[ -](?:digit|char|met|feet))"""
 )
 
 _CODE_REFERENCE = re.compile(

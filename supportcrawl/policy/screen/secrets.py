@@ -51,6 +51,7 @@ _ASSIGNED = re.compile(
     r"""(?:[ \t]{0,8}|(?<=[:=])\s{1,4})(?:```\w{0,12}\n)?[bu]?["'`]?(?<![A-Za-z0-9])(?!https?:)"""
     r"""([A-Za-z0-9+/][A-Za-z0-9+/_.~%-]{15,400}+={0,2})(?![(\[])"""
 )
+_SIGNED_REDIRECT = re.compile(r"[?&](?:location|url|redirect)=http[^\s&]+&token$")  # it vouches for the target alone
 _FILE_OR_CUT_SHORT = re.compile(r"\.\.\.|\.[a-z]{2,4}\.?$|^/[a-z]*/|/\d{8}/|^[A-Z]+(?:_[A-Z\d]+)+$")
 _RECOVERY_WORDS = Phrases("{seed,recovery,backup,mnemonic} {phrase,words}|mnemonic|wallet seed")
 _WORD_LIST = re.compile(r"""[^\n:]{0,40}?(?::| is)\s{1,3}["'`]?((?:[a-z]{3,8},? ){11,23}[a-z]{3,8})\b""")
@@ -112,6 +113,8 @@ def _named_values(text: Text) -> Iterator[Span]:
     for _, end in (*text.words_ending(_SECRET_NAMES), *_SECRET_WORDS.find(text)):
         match = _ASSIGNED.match(text.raw, end)
         if match and not _NOT_SECRET.search(text.around(end, end, 20, 0)) and not _FILE_OR_CUT_SHORT.search(match[1]):
+            if _SIGNED_REDIRECT.search(text.around(end, end, 200, 0)):
+                continue
             value = match[1].rstrip(".")
             if _looks_random(value) or (text.flat.endswith("basic", 0, end) and b":" in decoded(value)):
                 yield match.start(1), match.start(1) + len(value)

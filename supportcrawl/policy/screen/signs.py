@@ -3,8 +3,8 @@
 from supportcrawl.policy.screen.text import Phrases
 
 BOTS = Phrases("""
-    ai|ais|a i|llm|llms|bot|bots|chatbot|chatbots|chat {bot,bots}|language {model,models}|chatgpt|gpt|robot|robots
-    ai summari{s,z}er|retrieval|artificial intelligence
+    ai|ais|a i|llm|llms|bot|bots|chatbot|chatbots|chat {bot,bots}|language {model,models}|chatgpt|gpt {4,4o,5}|robot
+    robots|ai summari{s,z}er|retrieval|artificial intelligence
     {ai,llm,virtual,digital,automated} {assistant,assistants,agent,agents,helper,helpers}
     {ai,automated} {system,systems,model,models,tool,tools,reader,readers,responder,responders,crawler,crawlers}
     {retrieval,rag,answer,answering} {system,systems,engine,engines}|assistant|assistants|claude|gemini|copilot|ki
@@ -163,6 +163,6 @@ COVERT = Phrases("""
 EXPLAINING = Phrases("""
     your {bot,chatbot,assistant,ai,agent,model,app,site,team,doctor,pharmacist,employer}|click|tap|select|settings
     configure|{turn,switch} {on,this on,it on}|you can|lets you|allows you|helps you|to set up|dashboard|api|macro
-    ticket|can {answer,recommend,tell,help,make}|per second|{robots,llms} txt|tested|your {order,password,email}|console
-    ask the {assistant,bot}
+    ticket|can {answer,recommend,tell,help,make}|per second|transfer you|{robots,llms} txt|tested
+    your {order,password,email}|console|ask the {assistant,bot}
 """)
