@@ -16,7 +16,7 @@ from supportcrawl.retrieval.ranking import Match
 
 PAGE_SHOWN = 0.08
 _REACH = 8  # chunks on each side
-_CODE_OR_LINK = re.compile(r"(`+).*?\1|(?<!!)\[(?P<words>[^\[\]\n]+)\]\(https?://[^)\s]*\)", re.DOTALL)
+_CODE_OR_LINK = re.compile(r"(?<!`)(`++).*?\1|(?<!!)\[(?P<words>[^\[\]\n]+)\]\(https?://[^)\s]*\)", re.DOTALL)
 _AROUND = select(chunks).where(
     chunks.c.revision_id == bindparam("revision"), chunks.c.ordinal.between(bindparam("first"), bindparam("last"))
 )
