@@ -1,6 +1,5 @@
 """The `supportcrawl` command. Each command imports the core when it runs, so that `--help` is quick."""
 
-
 import gc
 
 

@@ -157,13 +157,15 @@ def lift(
     prefix: Prefix = None,
     site: WholeSite = None,
     tenant: Tenant = None,
+    by: By = None,
+    why: Why = "",
     as_json: Json = False,
 ) -> None:
     """Lift a legal hold."""
     from supportcrawl.curation.holds import lift
 
     targets = _targets(urls, all_versions, prefix, site, tenant)
-    _show_holds(lift(opened()[0], targets), "Lifted", as_json)
+    _show_holds(lift(opened()[0], targets, signed(by, why)), "Lifted", as_json)
 
 
 @holds.command("list")
@@ -172,6 +174,22 @@ def list_holds(as_json: Json = False) -> None:
     from supportcrawl.curation.holds import standing
 
     _show_holds(standing(opened(to_read=True)[0]), "Standing", as_json)
+
+
+@holds.command()
+def history(as_json: Json = False) -> None:
+    """List each placing and lifting of a hold, with who and why."""
+    from supportcrawl.curation.holds import on_record
+
+    found = on_record(opened(to_read=True)[0])
+    if as_json:
+        for action, hold in found:
+            emit(hold, action=action)
+    elif found:
+        rows = ((h.at, h.by, action, f"{h.scope} {h.subject}", h.why) for action, h in found)
+        say_table(("When", "By", "Action", "Hold", "Why"), rows)
+    else:
+        say("No legal hold was ever placed.")
 
 
 @commands.command()

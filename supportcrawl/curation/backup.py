@@ -7,22 +7,24 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from sqlalchemy import delete, func, select, update
+from sqlalchemy import func, insert, select, update
 
 from supportcrawl.curation import revoke
 from supportcrawl.curation.doctor import ledger_damage
 from supportcrawl.curation.erase import erase
+from supportcrawl.curation.holds import LIFTED
 from supportcrawl.curation.runs import crawled_sites
 from supportcrawl.curation.sites import Signature, known_sites
 from supportcrawl.curation.targets import Cover, Extent, Survey, Target
 from supportcrawl.errors import StorageError, UsageError
 from supportcrawl.ingest import retention, upkeep
 from supportcrawl.ledger.database import Ledger, upsert
-from supportcrawl.ledger.schema import legal_holds, pages, revocations, revoked_keys
+from supportcrawl.ledger.schema import hold_history, legal_holds, pages, revocations, revoked_keys
 from supportcrawl.policy.loading import PolicyFolder
 from supportcrawl.store import LEDGER_FILE, Store
 
 _UNFINISHED = ".unfinished"
+_HOLD_RECORD = select(*hold_history.c["subject", "action", "by", "why", "at"]).order_by(hold_history.c.at)
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,13 +108,19 @@ def _carry_rulings(newer: Ledger, store: Store, policies: PolicyFolder) -> None:
     with newer.reading() as db:
         standing = db.execute(select(revocations).where(revocations.c.lifted_at.is_(None))).all()
         holds = [row._asdict() for row in db.execute(select(legal_holds))]
+        hold_record = db.execute(_HOLD_RECORD).all()
         keys: dict[int, set[tuple[str, str]]] = {}
         for key in db.execute(select(revoked_keys)):
             keys.setdefault(key.revocation_id, set()).add((key.site, key.key))
     erasures: list[tuple[list[Target], Signature]] = []
     with store.ledger.writing() as db:
-        db.execute(delete(legal_holds))
+        # Only a recorded lifting ends a hold: the folder named may be older than the backup.
+        known = set(db.execute(_HOLD_RECORD))
+        for since in (each for each in hold_record if each not in known):
+            db.execute(insert(hold_history), since._asdict())
         upsert(db, legal_holds, holds)
+        last = {each.subject: each.action for each in db.execute(_HOLD_RECORD)}
+        retention.delete_among(db, legal_holds.c.subject, (name for name in last if last[name] == LIFTED))
         survey = Survey(db, store, known_sites(db, policies).values())
         for row in standing:
             target, signature = Target(Extent(row.scope), row.subject), Signature(row.by, row.why, row.at)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, Connection, delete, select
+from sqlalchemy import ColumnElement, Connection, delete, insert, select
 
 from supportcrawl.curation.sites import Signature, known_sites
 from supportcrawl.curation.targets import Survey, Target
@@ -12,9 +12,11 @@ from supportcrawl.errors import UsageError
 from supportcrawl.ingest.coverage import raw_key
 from supportcrawl.ledger.database import upsert
 from supportcrawl.ledger.rows import to_row
-from supportcrawl.ledger.schema import legal_holds
+from supportcrawl.ledger.schema import hold_history, legal_holds
 from supportcrawl.policy.loading import PolicyFolder
 from supportcrawl.store import Store
+
+PLACED, LIFTED = "placed", "lifted"
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,10 +38,11 @@ def place(store: Store, policies: PolicyFolder, targets: Sequence[Target], signa
                 stored = survey.inventories[site].stored
                 keys |= {(site, raw_key(stored[url].raw_hash)) for url in reach.urls & stored.keys()}
             upsert(db, legal_holds, [to_row(signature, site=site, key=key, subject=str(target)) for site, key in keys])
+            db.execute(insert(hold_history), to_row(signature, subject=str(target), action=PLACED))
     return [Hold(**to_row(target), **to_row(signature)) for target in targets]
 
 
-def lift(store: Store, targets: Sequence[Target]) -> list[Hold]:
+def lift(store: Store, targets: Sequence[Target], signature: Signature) -> list[Hold]:
     lifted: list[Hold] = []
     with store.ledger.writing() as db:
         for target in targets:
@@ -51,12 +54,20 @@ def lift(store: Store, targets: Sequence[Target]) -> list[Hold]:
                 raise UsageError(f"No legal hold stands on {target}. `supportcrawl hold list` lists those that do.")
             lifted += _holds(db, legal_holds.c.subject.in_(subjects))
             db.execute(delete(legal_holds).where(legal_holds.c.subject.in_(subjects)))
+            db.execute(insert(hold_history), [to_row(signature, subject=each, action=LIFTED) for each in subjects])
     return lifted
 
 
 def standing(store: Store) -> list[Hold]:
     with store.ledger.reading() as db:
         return _holds(db)
+
+
+def on_record(store: Store) -> list[tuple[str, Hold]]:
+    """Each placing and lifting, oldest first."""
+    with store.ledger.reading() as db:
+        rows = db.execute(select(*hold_history.c["action", "subject", "by", "why", "at"]).order_by(hold_history.c.at))
+        return [(action, Hold(*subject.split(" ", 1), *signature)) for action, subject, *signature in rows]
 
 
 def _holds(db: Connection, *conditions: ColumnElement[bool]) -> list[Hold]:

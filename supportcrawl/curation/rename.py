@@ -13,7 +13,7 @@ from supportcrawl.errors import StorageError, UsageError
 from supportcrawl.ingest import upkeep
 from supportcrawl.ingest.coverage import Inventory, last_policies
 from supportcrawl.ingest.former_name import is_same_site
-from supportcrawl.ledger.schema import legal_holds, metadata, pages, revocations, revoked_keys
+from supportcrawl.ledger.schema import hold_history, legal_holds, metadata, pages, revocations, revoked_keys
 from supportcrawl.policy.loading import SITE_NAME, PolicyFolder
 from supportcrawl.store import Store
 
@@ -83,7 +83,8 @@ def _rename_rows(db: Connection, old: str, new: str, *, merging: bool) -> None:
     before, after = (str(Target(Extent.SITE, name)) for name in (old, new))
     held_twice = legal_holds.c.key.in_(select(legal_holds.c.key).where(legal_holds.c.subject == after))
     db.execute(delete(legal_holds).where(legal_holds.c.subject == before, held_twice))
-    db.execute(update(legal_holds).where(legal_holds.c.subject == before).values(subject=after))
+    for table in (legal_holds, hold_history):
+        db.execute(update(table).where(table.c.subject == before).values(subject=after))
     if merging:
         keys = set(db.scalars(select(revoked_keys.c.key).where(revoked_keys.c.site == new)))
         inventory = Inventory(db, new, last_policies(db)[new]["tenant"])

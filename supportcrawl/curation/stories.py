@@ -28,7 +28,7 @@ class Event:
 
 @dataclass(frozen=True, slots=True)
 class Ruling:
-    action: str  # revoked, erased, reinstated, approved, rejected or held
+    action: str  # revoked, erased, reinstated, approved, rejected, or what was done with a legal hold
     subject: str
     by: str
     why: str

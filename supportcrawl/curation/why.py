@@ -186,13 +186,17 @@ class _Teller:
 
     def _rulings(self, found: Located, addresses: set[str]) -> list[Ruling]:
         db, keys, rulings = self._db, self._keys(found, addresses), []
+
+        def names_it(scope: str, subject: str) -> bool:
+            """A lifted revocation or hold has no keys left, and is known by what it named."""
+            where, key = Target(Extent(scope), subject).key
+            return where in (found.site, EVERY_SITE) and key in keys
+
         revocations, reviews, holds = schema.revocations, schema.reviews, schema.legal_holds
         standing = [each.id for each in Revocations(db, found.site).covering(keys)]
         candidates = revocations.c.id.in_(standing) | revocations.c.lifted_at.is_not(None)
         for row in db.execute(select(revocations).where(candidates)):
-            # A lifted revocation has no keys left, and is known by what it named.
-            where, key = Target(Extent(row.scope), row.subject).key
-            if row.lifted_at and not (where in (found.site, EVERY_SITE) and key in keys):
+            if row.lifted_at and not names_it(row.scope, row.subject):
                 continue
             rulings.append(Ruling("erased" if row.erased else "revoked", row.subject, row.by, row.why, row.at))
             if row.lifted_at:
@@ -201,9 +205,13 @@ class _Teller:
             select(reviews).where(reviews.c.site == found.site, reviews.c.identity == found.identity)
         ):
             rulings.append(Ruling("approved" if row.approved else "rejected", found.url, row.by, row.why, row.at))
-        held = select(*holds.c["subject", "by", "why", "at"]).distinct()
-        held = held.where(holds.c.site.in_((found.site, EVERY_SITE)), holds.c.key.in_(keys))
-        return rulings + [Ruling("held", *row) for row in db.execute(held)]
+        held = select(holds.c.subject).where(holds.c.site.in_((found.site, EVERY_SITE)), holds.c.key.in_(keys))
+        subjects = set(db.scalars(held))
+        for row in db.execute(select(schema.hold_history)):
+            scope, subject = row.subject.split(" ", 1)
+            if row.subject in subjects or names_it(scope, subject):
+                rulings.append(Ruling(f"{row.action} a legal hold on", subject, row.by, row.why, row.at))
+        return rulings
 
     def _chunk(self, *conditions: ColumnElement[bool]) -> Row[Any] | None:
         """Of the newest revision that holds it."""

@@ -115,7 +115,7 @@ def _rollback_over(run: Run, candidate: Candidate, known: Page | None) -> Page |
     if pinned is not known and pinned.url in candidate.via:
         return None
     narrowed = admission.access_of(policy, candidate.rule, candidate.document) != candidate.rule.access
-    if narrowed and page.raw_hash not in str(pinned.pinned_over):
+    if narrowed and page.raw_hash not in (pinned.pinned_over or "").split():
         return None
     return pinned if policy.freshness(candidate.rule, pinned.verified_at, None, now()) is Freshness.FRESH else None
 

@@ -26,8 +26,8 @@ class Book:
                 if self._twins.get(key) is old:
                     del self._twins[key]
             self._cohorts.get(old.cohort, {}).pop(old.identity, None)
-            for key in (old.pinned_over or "").split():
-                self.pinned.pop(key, None)
+            for text_hash in (old.pinned_over or "").split():
+                self.pinned.pop(text_hash, None)
         self.pages[page.identity] = page
         self.pinned |= dict.fromkeys((page.pinned_over or "").split(), page)
         if page.published:

@@ -88,8 +88,12 @@ class Publisher:
                 self._apply([each.change for each in ready], entry)
             except Exception as error:
                 self.error = self.error or error
-                for each in ready:
-                    self._failed(each)
+                ready = [self._failed(each) if each.change.revision else each for each in ready]
+                try:  # nor for an index that was replaced
+                    self._apply([each.change for each in ready], None)
+                except Exception:
+                    for each in ready:
+                        self._failed(each)
 
     def _take_ready(self, publish: bool) -> list[_Waiting]:
         """Changes to one page keep their order; others need not wait for its embedding."""

@@ -52,7 +52,7 @@ def apply(db: Connection, site: str, run_id: int, changes: Sequence[Change]) -> 
     flipped, retired = [], []
     for change in changes:
         revoked = bool(change.revision and revocations and revocations.covering(change.keys))
-        if revoked or any(_changed_by_others(stored.get(page.identity), page, run_id) for page in change.pages):
+        if revoked or any(_is_overtaken(stored.get(page.identity), page, change, run_id) for page in change.pages):
             outcome, reason = (Outcome.REJECTED, Reason.REVOKED) if revoked else (Outcome.FAILED, Reason.OVERTAKEN)
             instead = [replace(each, outcome=outcome, reason=reason, detail="") for each in change.decisions]
             made += instead
@@ -95,7 +95,7 @@ def abandon_pending(db: Connection, site: str) -> None:
 
 def _stored_pages(db: Connection, site: str, identities: Collection[str]) -> dict[str, dict[str, Any]]:
     pages = schema.pages
-    query = select(pages.c.identity, pages.c.epoch, pages.c.writer, pages.c.revision_id).where(pages.c.site == site)
+    query = select(*pages.c["identity", "epoch", "writer", "revision_id", "fingerprint"]).where(pages.c.site == site)
     return {
         row.identity: row._asdict()
         for batch in batches(identities)
@@ -103,7 +103,9 @@ def _stored_pages(db: Connection, site: str, identities: Collection[str]) -> dic
     }
 
 
-def _changed_by_others(stored: dict[str, Any] | None, page: Page, run_id: int) -> bool:
+def _is_overtaken(stored: dict[str, Any] | None, page: Page, change: Change, run_id: int) -> bool:
+    if page.published and not change.revision and page.fingerprint != (stored or {}).get("fingerprint"):
+        return True  # it confirms a revision that never went live
     return stored is not None and stored["epoch"] != page.epoch and stored["writer"] != run_id
 
 

@@ -222,6 +222,8 @@ reviews = _serial(
 )
 
 legal_holds = Table("legal_holds", metadata, _key("site"), _key("key"), _key("subject"), *_signature())
+# Each placing and lifting of a hold. `legal_holds` has only those that stand.
+hold_history = _serial("hold_history", _required("subject"), _required("action"), *_signature())
 
 traces = Table(
     "traces",

@@ -81,6 +81,17 @@ def upgrade() -> None:
     )
     op.create_index("history_by_url", "history", ["site", "url"])
     op.create_table(
+        "hold_history",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite")),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("by", sa.Text(), nullable=False),
+        sa.Column("why", sa.Text(), nullable=False),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "legal_holds",
         sa.Column("site", sa.Text(), autoincrement=False),
         sa.Column("key", sa.Text(), autoincrement=False),
