@@ -36,7 +36,7 @@ def ask(
     """Find the passages that answer a question, with their citations."""
     from supportcrawl import KnowledgeBase
 
-    attributes, knowledge = dict(map(_attribute, attr or ())), KnowledgeBase()
+    attributes, knowledge = _attributes(attr or []), KnowledgeBase()
     given = {"passages": passages, "passage_chars": passage_chars}
     limits = {key: value for key, value in given.items() if value is not None}
     lines = (line.decode("utf-8-sig", errors="replace") for line in sys.stdin.buffer)
@@ -75,11 +75,15 @@ def export(site: Annotated[str | None, typer.Option(help="Only this site.")] = N
                 say(indent(each.passage.text, "    ") + "\n")
 
 
-def _attribute(pair: str) -> tuple[str, str]:
-    key, equals, value = pair.partition("=")
-    if not (key.strip() and equals):
-        raise UsageError(f"--attr takes KEY=VALUE, like building=north, not {pair!r}")
-    return key, value
+def _attributes(pairs: list[str]) -> dict[str, str]:
+    attributes: dict[str, str] = {}
+    for pair in pairs:
+        key, equals, value = (part.strip().lower() for part in pair.partition("="))
+        if not (key and equals):
+            raise UsageError(f"--attr takes KEY=VALUE, like building=north, not {pair!r}")
+        if attributes.setdefault(key, value) != value:
+            raise UsageError(f"--attr gives {key!r} two values, and an asker has one. Ask once for each.")
+    return attributes
 
 
 def _tell(answer: "Answer") -> None:

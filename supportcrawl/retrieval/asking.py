@@ -74,12 +74,12 @@ def label(text: object) -> str:
 
 
 def day_of(as_of: date | str | None) -> date | None:
-    if isinstance(as_of, str):
-        try:
-            return read_day(as_of)
-        except ValueError as error:
-            raise UsageError(str(error)) from None
-    return as_of.date() if isinstance(as_of, datetime) else as_of
+    if as_of is None or isinstance(as_of, date):
+        return as_of.date() if isinstance(as_of, datetime) else as_of
+    try:
+        return read_day(str(as_of))
+    except ValueError as error:
+        raise UsageError(str(error)) from None
 
 
 def _labels(given: str | Iterable[str] | None) -> frozenset[str]:

@@ -19,7 +19,7 @@ _DATE = re.compile(
         | (?<!the\ )(?P<month>{_MONTH},?\ (?:of\ )?{_YEAR})
         | (?P<east>{_YEAR}\ ?[年년](?:\ ?\d\d?\ ?[月월](?:\ ?\d\d?\ ?[日일])?)?)
         | (?:in|during|as\ of)\ (?:the\ year\ )?(?P<year>{_YEAR})
-            (?=[,.?!;)]|$|\ (?:what|how|when|wh[oiy]\w*|was|were|did|for|to|i|we|the|if|and|at|on|under)\b)
+            (?=[,.?!;)]|$|\ (?:what|how|when|wh[oiy]\w*|was|were|did|for|to|i|we|the|if|and|at|on|under|per|could)\b)
         | (?<!the\ )(?P<last_year>last\ year)
     )(?(east)|(?![a-z\d_]|[-./:]\w))""",
     re.IGNORECASE | re.VERBOSE,
@@ -27,8 +27,26 @@ _DATE = re.compile(
 # After these words a date names a thing, or only bounds a time that is not the one asked about.
 _NOT_THE_DAY = re.compile(
     r"(?:\b(?:version|v|ver|release|build|revision|patch|update|api|error|code|id|number|no|order|invoice|ticket|ref"
-    r"|since|until|till|from|after|before|by|born|expires?|expired|expiring|like|format|example)"
+    r"|since|until|till|from|after|before|by|born|birth|birthday|dob|expires?|expired|expiring|like|format|example)"
     r"(?: (?:on|in|is|of))?(?: the)?[:.#]? ?|[\"'`“‘])$",
+    re.IGNORECASE,
+)
+# Before these it is a log's timestamp, a product's name, or a bound again.
+_NOR_BEFORE = re.compile(
+    r" \d\d?:\d\d:\d\d| (?:update|release|version|edition|build|patch|api)\b"
+    r"| ?(?:から|まで|以[降来前后後]|版|부터|까지)",
+    re.IGNORECASE,
+)
+_TODAY_TOO = re.compile(r"\b(?:now|nowadays|today|currently|these days|this year)\b", re.IGNORECASE)
+# "I moved in on 1 June 2024. What is the fee?" dates an event, and asks for the rule of today.
+_OWN_EVENT = re.compile(
+    r"\b(?:i|we|(?:my|our)(?: \w+){1,2})(?:'ve| have)?(?: first| last| only| already)? "
+    r"(?:moved|signed|joined|bought|purchased|ordered|paid|booked|registered|subscribed|opened|created|installed"
+    r"|upgraded|received|got|started|began|ended|ends|renewed|renews)\b[^.?!;,]*$",
+    re.IGNORECASE,
+)
+_ABOUT_THEN = re.compile(
+    r"\b(?:was|were|did|will|would|then|that (?:time|day|date|year)|the time|appl(?:y|ies|ied)|in (?:effect|force))\b",
     re.IGNORECASE,
 )
 
@@ -36,12 +54,20 @@ _NOT_THE_DAY = re.compile(
 def day_in(question: str, today: date) -> tuple[date, str] | None:
     """The day and the words that name it, if the question names just one. A month or a year means its last day."""
     found = {
-        day: match[0]
-        for match in _DATE.finditer(question)
-        if not _NOT_THE_DAY.search(question[max(0, match.start() - 24) : match.start()])
-        and (day := _day_of(match, today))
+        day: match[0] for match in _DATE.finditer(question) if _is_asked_about(match) and (day := _day_of(match, today))
     }
     return found.popitem() if len(found) == 1 else None
+
+
+def _is_asked_about(match: re.Match[str]) -> bool:
+    question, (start, end) = match.string, match.span()
+    before = question[max(0, start - 80) : start].replace("’", "'")
+    return not (
+        _NOT_THE_DAY.search(before)
+        or _NOR_BEFORE.match(question, end)
+        or _TODAY_TOO.search(question, end)
+        or (_OWN_EVENT.search(before) and not _ABOUT_THEN.search(question))
+    )
 
 
 def _day_of(match: re.Match[str], today: date) -> date | None:

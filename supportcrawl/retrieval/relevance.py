@@ -1,8 +1,10 @@
 """Whether the pages answer a question at all. docs/search.md has the measurements behind the numbers."""
 
 import math
+import re
 from collections.abc import Sequence
 
+from supportcrawl.index.terms import terms_of
 from supportcrawl.retrieval.ranking import Match, Question
 
 KNOWN_WORDS = 0.5  # for the share of the question's terms that the candidates have between them
@@ -17,6 +19,12 @@ _SOFTNESS = 0.15
 _NEAREST = 24
 FAR_BEHIND = 0.8
 CLOSE = 1.2  # a similarity at which a chunk is relevant however good the best one is
+_NUMBERED_ERROR = re.compile(r"\b(?:err|error|code):? #?(\d{3,})\b", re.IGNORECASE)
+# These say nothing of what went wrong: they go with any code.
+_AROUND_A_CODE = (
+    "err error code message number mean meaning explain cause fix solve resolve troubleshoot help hi hello thanks "
+    "get got keep see show say receive appear happen again up"
+)
 
 
 def relevance_of(question: Question, matches: Sequence[Match], rows: int) -> float:
@@ -50,5 +58,8 @@ def _share(question: Question, matches: Sequence[Match]) -> float:
 def _is_unknown_code(question: Question, matches: Sequence[Match]) -> bool:
     """To a model one error code is much like the next, but the page on another code is no answer."""
     found = frozenset[str]().union(*(match.terms for match in matches))
-    unknown = [code for code in question.codes if found.isdisjoint(term for term in code if not term.isalpha())]
-    return 2 * len({term for code in unknown for term in code}) > len(question.terms)
+    codes = [*question.codes, *((number,) for number in _NUMBERED_ERROR.findall(question.text))]
+    missing = (code for code in codes if found.isdisjoint(term for term in code if not term.isalpha()))
+    if not (unknown := {term for code in missing for term in code}):
+        return False
+    return 2 * len(unknown) > len(question.terms) or question.terms <= unknown.union(terms_of(_AROUND_A_CODE))

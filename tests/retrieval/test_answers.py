@@ -66,6 +66,7 @@ def slugs(answer):
         ("What does it cost per month to have an animal in my flat?", "pets"),
         ("ERR-1042", "err-1042"),
         ("err1042", "err-1042"),
+        ("What does error 2001 mean?", "err-2001"),
         ("My laptop keeps showing a sync error, ERR-1042, ever since the firewall was updated", "err-1042"),
         ("パスワードを忘れてしまったのですが、どうすればいいですか", "ja-password"),
         ("送料はいくらですか", "ja-delivery"),
@@ -85,6 +86,9 @@ def test_the_page_that_answers_comes_first(kb, question, slug):
         "Who won the 1998 World Cup?",
         "How long should I boil an egg?",
         "What does ERR-9999 mean?",
+        "What does the error code ERR-9999 mean?",
+        "I keep getting error ERR-9999, what should I do?",
+        "What does error 9999 mean?",
         "明日の天気はどうですか",
         "世界杯冠军是哪个国家",
         "오늘 날씨 어때요?",
@@ -132,6 +136,7 @@ def test_a_buildings_own_rule_comes_before_the_general_one(kb):
         (PETS, {"as_of": "2024-12-31"}, "pets-2024", "2024-12-31, with the archive, because that is the date asked"),
         ("What was the pet fee in June 2024?", {}, "pets-2024", 'because the question says "June 2024"'),
         ("What was the pet fee in June 2024?", {"as_of": date(2025, 2, 1)}, "pets", "2025-02-01"),
+        ("I moved in on 1 June 2024. What is the monthly pet fee?", {}, "pets", ""),
         ("I have lived here since June 2024. What is the pet fee?", {}, "pets", ""),
         ("What was the pet fee in June 2024?", {"collections": "current"}, "pets", ""),
     ],
@@ -165,6 +170,7 @@ def test_a_caller_can_lower_the_contract_and_never_raise_it(kb):
         ({"limits": {"min_relevance": 0}}, "not min_relevance"),
         ({"collections": ["drafts"]}, "current and archive"),
         ({"as_of": "03/04/2024"}, "more than one day"),
+        ({"as_of": 2024}, "more than one day"),
         ({"access": map(str, range(1001))}, "at most 1,000"),
     ],
 )
@@ -216,6 +222,11 @@ def test_the_command_passes_its_options_on(kb, crawled):
     [answer] = crawled.project.json("ask", BOILER, *options, env=crawled.env)
     [passage], trace = answer["passages"], kb.trace(answer["query_id"])
     assert len(passage["text"]) <= 100 and (trace.locale, trace.version, trace.classes) == ("de", "2", ["public_help"])
+
+
+def test_two_values_for_one_attribute_are_refused_and_neither_is_dropped(project):
+    done = project.run("ask", PETS, "--attr", "building=north", "--attr", "Building=south")
+    assert done.returncode == 2 and "two values" in done.stderr
 
 
 def test_refusals_hold_on_a_tiny_site_with_a_model_whose_cosines_are_all_high(site, project):
