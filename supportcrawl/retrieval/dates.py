@@ -59,6 +59,14 @@ def day_in(question: str, today: date) -> tuple[date, str] | None:
     return found.popitem() if len(found) == 1 else None
 
 
+def without_day(question: str, today: date) -> str | None:
+    """The rest of a question that names a day, unless no word is left."""
+    if not (named := day_in(question, today)):
+        return None
+    rest = re.sub(rf"(?i: ?\b(?:on|in|during|as of) (?:the )?)?{re.escape(named[1])}", "", question).strip(" ,")
+    return rest if any(map(str.isalpha, rest)) else None
+
+
 def _is_asked_about(match: re.Match[str]) -> bool:
     question, (start, end) = match.string, match.span()
     before = question[max(0, start - 80) : start].replace("’", "'")

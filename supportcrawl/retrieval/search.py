@@ -16,6 +16,7 @@ from supportcrawl.retrieval.accounts import is_about_own_account
 from supportcrawl.retrieval.answers import Answer, Handover, Referral, Status, context_of
 from supportcrawl.retrieval.asking import Asking, asker_of, day_of
 from supportcrawl.retrieval.candidates import Finder, Found
+from supportcrawl.retrieval.dates import without_day
 from supportcrawl.retrieval.passages import Excerpt, excerpts
 from supportcrawl.retrieval.ranking import Match, Question, best_of_several_pages
 from supportcrawl.retrieval.relevance import is_far_behind, relevance_of
@@ -56,18 +57,21 @@ class Search:
         if own and is_about_own_account(self._question, own.phrases):
             outcome, answer = _Outcome(), self._refusal("No help page knows the state of one account.", own)
         else:
-            outcome = self._settled_outcome()
+            outcome = self._settled_outcome(self._question)
+            # A page seldom spells out the day asked about, so the words of a date can hide a plain answer.
+            if not outcome.reranked and (undated := without_day(self._question, now().date())):
+                outcome = self._settled_outcome(undated)
             answer = self._answer(outcome)
         return answer, self._trace(answer, outcome)
 
-    def _settled_outcome(self) -> _Outcome:
+    def _settled_outcome(self, text: str) -> _Outcome:
         """Start again if the table was replaced or compacted under the search, or a chosen page has changed."""
         failed_on = None
         for _ in range(_MAX_ATTEMPTS):
             if not (self._policies and (entry := self._store.index_entry())):
                 return _Outcome()
             try:
-                outcome = self._outcome(entry)
+                outcome = self._outcome(text, entry)
             except StorageError:
                 if failed_on == entry:
                     raise
@@ -79,10 +83,10 @@ class Search:
                 return outcome
         raise StorageError("The pages that answer this question kept changing during the search. Ask again.")
 
-    def _outcome(self, entry: IndexEntry) -> _Outcome:
+    def _outcome(self, text: str, entry: IndexEntry) -> _Outcome:
         contract = self._contract
         with self._watch("embed"):
-            question = Question.of(self._question, meaning_by(model_for(entry)))
+            question = Question.of(text, meaning_by(model_for(entry)))
         found = self._finder.find(self._store.table(entry), question, contract.candidates)
         with self._watch("rerank"):
             outcome = _Outcome(found, entry.model, relevance_of(question, found.matches, found.counts["searched"]))

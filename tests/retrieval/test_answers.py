@@ -147,6 +147,12 @@ def test_a_date_picks_the_rule_and_the_answer_says_why(kb, question, asker, slug
     assert bool(answer.explanation) == bool(told) == ("not today" in answer.context)
 
 
+@pytest.mark.parametrize("when", ["on 2024-06-01", "on June 1, 2024", "in 2024"])
+def test_the_words_of_a_date_hide_no_answer(kb, when):
+    assert slugs(kb.search(f"How late could I swim {when}?")) == ["pool"]
+    assert kb.search(f"Who won the World Cup {when}?").status == kb.search(when).status == "no_source"
+
+
 def test_historical_pages_need_a_past_date_and_the_policys_consent(kb):
     fax = "Can I send a fax from the office?"
     assert not kb.search(fax).passages and not kb.search(fax, as_of=date.max).passages
