@@ -13,6 +13,14 @@ class PolicyError(UsageError):
     """A policy file is wrong. The message names the file, the line and the fix."""
 
 
+class ForbiddenError(UsageError):
+    """The caller's key does not allow this."""
+
+
+class NotFoundError(UsageError):
+    """There is no such thing, or none that the caller may know of."""
+
+
 class ModelError(SupportcrawlError):
     """A model cannot be loaded, or is not the one that the index was built with."""
 

@@ -36,7 +36,7 @@ def run_spiders(process: CrawlerProcessBase, tasks: Iterator[Task], report: Call
         nonlocal current
         last, current = current, None
         if last:
-            report(_result_of(last))
+            report(result_of(last))
             if last.spider and last.stats.get_value("finish_reason") == "shutdown":
                 return
         for site, arguments in tasks:
@@ -56,14 +56,14 @@ def run_spiders(process: CrawlerProcessBase, tasks: Iterator[Task], report: Call
         with showing_progress(lambda: _run_of(current)):
             process.start()
     if current:  # a second Ctrl-C stops the process at once
-        report(_result_of(current))
+        report(result_of(current))
 
 
 def _run_of(crawler: Crawler | None) -> Run | None:
     return getattr(getattr(crawler and crawler.spider, "job", None), "run", None)
 
 
-def _result_of(crawler: Crawler) -> Result:
+def result_of(crawler: Crawler) -> Result:
     result: Result | None = getattr(crawler.spider, "summary", None) or getattr(crawler.spider, "start_error", None)
     return result or SupportcrawlError(
         f"The crawl of {crawler.spidercls.name} did not finish. The next one takes over."

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from supportcrawl.cli.options import Json
+from supportcrawl.cli.options import Access, Attributes, Json, Tenant
 from supportcrawl.cli.output import emit, say
-from supportcrawl.errors import UsageError
 from supportcrawl.records import PUBLIC
 
 if TYPE_CHECKING:
     from supportcrawl.retrieval.answers import Answer
+    from supportcrawl.retrieval.citing import Checked
+    from supportcrawl.retrieval.writing import Writer
 
 commands = typer.Typer()
 
@@ -21,9 +22,9 @@ commands = typer.Typer()
 @commands.command()
 def ask(
     question: Annotated[str, typer.Argument(help="The question, or - to read one question a line.")],
-    tenant: Annotated[str | None, typer.Option(help="Default: `default`, or the only tenant.")] = None,
-    access: Annotated[list[str] | None, typer.Option(metavar="LABEL", help="A label that the asker holds.")] = None,
-    attr: Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help="An attribute of the asker.")] = None,
+    tenant: Tenant = None,
+    access: Access = None,
+    attr: Attributes = None,
     as_of: Annotated[str | None, typer.Option(metavar="DATE", help="Use the rules in effect on this day.")] = None,
     locale: Annotated[str | None, typer.Option(help="The translation to serve, where there is one.")] = None,
     version: Annotated[str | None, typer.Option(help="Default: the released version.")] = None,
@@ -31,12 +32,17 @@ def ask(
     collection: Annotated[list[str] | None, typer.Option(help="Search only `current`, or only `archive`.")] = None,
     passages: Annotated[int | None, typer.Option(min=1, help="Fewer passages than the policy gives.")] = None,
     passage_chars: Annotated[int | None, typer.Option(help="Shorter passages than the policy gives.")] = None,
+    write: Annotated[
+        bool, typer.Option("--answer", help="Also have the language model at SUPPORTCRAWL_LLM_URL word an answer.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Find the passages that answer a question, with their citations."""
     from supportcrawl import KnowledgeBase
+    from supportcrawl.retrieval.asking import attributes_in
 
-    attributes, knowledge = _attributes(attr or []), KnowledgeBase()
+    attributes, knowledge, writer = attributes_in(attr or ()), KnowledgeBase(), _writer() if write else None
+    unsound = False
     given = {"passages": passages, "passage_chars": passage_chars}
     limits = {key: value for key, value in given.items() if value is not None}
     lines = (line.decode("utf-8-sig", errors="replace") for line in sys.stdin.buffer)
@@ -53,8 +59,20 @@ def ask(
             collections=collection or (),
             limits=limits,
         )
-        (emit if as_json else _tell)(answer)
+        if writer and answer.status == "ok":
+            text = writer.write(asked.strip(), answer.context)
+            checked = knowledge.check_answer(answer.query_id, text, by=writer.model)
+            unsound |= not checked.sound
+            if as_json:
+                emit(answer, answer=text if checked.sound else None, citations=checked.citations)
+            else:
+                _tell_written(answer, text, checked)
+        elif as_json:
+            emit(answer, **{"answer": None, "citations": []} if writer else {})
+        else:
+            _tell(answer)
         sys.stdout.flush()
+    raise typer.Exit(int(unsound))
 
 
 @commands.command()
@@ -75,15 +93,23 @@ def export(site: Annotated[str | None, typer.Option(help="Only this site.")] = N
                 say(indent(each.passage.text, "    ") + "\n")
 
 
-def _attributes(pairs: list[str]) -> dict[str, str]:
-    attributes: dict[str, str] = {}
-    for pair in pairs:
-        key, equals, value = (part.strip().lower() for part in pair.partition("="))
-        if not (key and equals):
-            raise UsageError(f"--attr takes KEY=VALUE, like building=north, not {pair!r}")
-        if attributes.setdefault(key, value) != value:
-            raise UsageError(f"--attr gives {key!r} two values, and an asker has one. Ask once for each.")
-    return attributes
+def _writer() -> "Writer":
+    from supportcrawl.retrieval.writing import Writer
+
+    return Writer.from_environment()
+
+
+def _tell_written(answer: "Answer", text: str, checked: "Checked") -> None:
+    if not checked.sound:
+        misses = "; ".join(f"{miss.cited_as}: {miss.support}" for miss in checked.misses) or "it cites no source"
+        say(f"The model's answer is not shown, because its citations fail the check ({misses}).\n", fg="red")
+        return _tell(answer)
+    say(f"{text}\n")
+    cited = {citation.chunk_id for citation in checked.citations}
+    for number, passage in enumerate(answer.passages, 1):
+        if passage.chunk_id in cited:
+            say(f"[{number}] {passage.heading}: {passage.link} ({passage.provenance})", fg="cyan")
+    return say(f"{answer.status}, query {answer.query_id}", dim=True)
 
 
 def _tell(answer: "Answer") -> None:

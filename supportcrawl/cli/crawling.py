@@ -8,7 +8,7 @@ import typer
 from supportcrawl.cli.options import DryRun, Json, Site
 from supportcrawl.cli.output import say
 from supportcrawl.cli.summary import show_decisions, show_result
-from supportcrawl.errors import PolicyError, SiteBusyError, UsageError
+from supportcrawl.errors import SiteBusyError, UsageError
 from supportcrawl.locations import data_folder, policies_folder
 from supportcrawl.reasons import Reason
 from supportcrawl.records import Outcome, now
@@ -26,7 +26,7 @@ def crawl(
     every_site: Annotated[bool, typer.Option("--all", help="Every site, one after another.")] = False,
     due: Annotated[
         bool,
-        typer.Option("--due", help="Each site whose crawl_every has passed; of the others, pages near their window."),
+        typer.Option("--due", help="Sites whose crawl_every has passed, pages near their window, and events."),
     ] = False,
     dry_run: DryRun = False,
     withdraw_unlisted: Annotated[
@@ -64,23 +64,11 @@ def crawl(
 def _due(
     folder: "PolicyFolder", sites: list[str], report: Callable[["Result"], None]
 ) -> list[tuple[str, tuple[str, ...]]]:
-    """Each site with the only pages to check, or none for all. The short checks come first."""
-    from supportcrawl.ingest.schedule import pages_nearing_their_window, whole_site_is_due
+    from supportcrawl.ingest import schedule
     from supportcrawl.store import Store
 
-    tasks: list[tuple[str, tuple[str, ...]]] = []
     with Store(data_folder()).ledger.reading() as db:
-        for site in sites:
-            try:
-                policy = folder.get(site)
-            except PolicyError as error:
-                report(error)
-                continue
-            if whole_site_is_due(db, policy, now()):
-                tasks.append((site, ()))
-            elif aging := tuple(pages_nearing_their_window(db, policy, now())):
-                tasks.insert(0, (site, aging))
-    return tasks
+        return schedule.due(db, folder, sites, now(), report)
 
 
 @commands.command()

@@ -1,24 +1,23 @@
 """Printing for programs and for people. Text from pages cannot drive the terminal."""
 
-import json
 import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import fields, is_dataclass
-from datetime import date, datetime
+from datetime import datetime
 from typing import Any
 
 import typer
 
 from supportcrawl.errors import SupportcrawlError
+from supportcrawl.serial import plain, to_json
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def emit(value: object, **further: object) -> None:
     """One line of JSON, from a mapping or a dataclass."""
-    sys.stdout.write(json.dumps({**_plain(value), **further}, default=_plain) + "\n")
+    sys.stdout.write(to_json({**plain(value), **further}) + "\n")
 
 
 def say(text: str = "", *, err: bool = False, **style: Any) -> None:
@@ -50,17 +49,3 @@ def complain(error: SupportcrawlError) -> int:
 
 def _readable(cell: object) -> str:
     return f"{cell:%Y-%m-%d %H:%M} UTC" if isinstance(cell, datetime) else str(cell)
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return dict(value)
-    if is_dataclass(value):
-        return {field.name: getattr(value, field.name) for field in fields(value)}
-    if isinstance(value, datetime):
-        return value.isoformat(timespec="milliseconds")
-    if isinstance(value, date):
-        return value.isoformat()
-    if isinstance(value, set | frozenset):
-        return sorted(value)
-    raise TypeError(f"{type(value).__name__} has no JSON form")

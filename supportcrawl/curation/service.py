@@ -3,6 +3,7 @@
 from datetime import date
 
 from supportcrawl.curation.stories import Service
+from supportcrawl.ledger import events
 from supportcrawl.ledger.pages import LiveRevision
 from supportcrawl.policy.site import Freshness, Policy
 from supportcrawl.reasons import Reason
@@ -33,6 +34,9 @@ def service_of(live: LiveRevision, policy: Policy | None) -> Service:
             return Service(False, Freshness.STALE, because, f"Run `supportcrawl crawl {site}`.")
         case Freshness.TOO_OLD:
             return not_served(Reason.TOO_OLD)
+        case events.SUSPENDED:
+            because = "an event said that it changed, and the source has not yet answered for it"
+            return Service(False, events.SUSPENDED, because, f"Run `supportcrawl crawl {site} --due`.")
         case hold:
             reason = next((reason for reason in Reason if reason == hold), None)
             because = f"frozen until someone reviews it: {reason.meaning}" if reason else f"it is {hold}"

@@ -13,6 +13,7 @@ from supportcrawl.curation.diff import PageChange, changes_between
 from supportcrawl.curation.review import waiting_in
 from supportcrawl.curation.runs import RunRecord, crawled_sites, recent_runs, run_of
 from supportcrawl.errors import PolicyError
+from supportcrawl.ledger.events import HOLD
 from supportcrawl.ledger.runs import latest as latest_run
 from supportcrawl.ledger.schema import decisions, pages, revisions, runs
 from supportcrawl.policy.loading import PolicyFolder
@@ -132,7 +133,7 @@ def _published(db: Connection, site: str, policy: Policy | None) -> Iterator[_Pu
     query = (
         select(
             pages.c.url,
-            pages.c.hold,
+            HOLD,
             pages.c.verified_at,
             pages.c.modified_at,
             pages.c.pinned_over,

@@ -89,6 +89,10 @@ class ChunkTable:
         with self._explained():
             return self._counted(self._table.version, where.sql())
 
+    def count_unlabelled(self) -> int:
+        with self._explained():
+            return int(self._table.count_rows("access IS NULL OR access = '' OR tenant IS NULL OR attributes IS NULL"))
+
     def nearest(self, vector: Any, where: Filter, limit: int, rows: Rows) -> list[Hit]:
         """The fewer rows pass the filter, the more partitions are read, so a narrow filter loses nothing."""
         is_broad = rows.passing >= VECTOR_INDEX_FROM_ROWS

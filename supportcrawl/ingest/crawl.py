@@ -12,7 +12,7 @@ from supportcrawl.ingest.run import Run
 from supportcrawl.ingest.sitemaps import Sitemaps
 from supportcrawl.ingest.steps import process
 from supportcrawl.ingest.tally import Summary
-from supportcrawl.ledger import pages
+from supportcrawl.ledger import events, pages
 from supportcrawl.ledger.rows import unpack_links
 from supportcrawl.policy.addresses import normalize
 from supportcrawl.policy.robots import directives
@@ -47,6 +47,9 @@ class Crawl:
         self._failed_listings: list[str] = []
         with store.ledger.reading() as db:
             self._known = pages.source_reasons(db, run.site)
+        if not dry_run and (tried := [each for url in only for each in run.announced.get(url, ())]):
+            with store.ledger.writing() as db:
+                events.postpone(db, tried)
 
     def start(self) -> list[Lead]:
         if not self._only:
@@ -60,6 +63,9 @@ class Crawl:
         source = self.run.source(normalize(url) or url)
         # An unchanged shell says nothing about what its scripts will show.
         if not source or source.rendered or self.run.policy.file.render == "always":
+            return {}
+        # A date has only whole seconds, and a cache may not have heard of the change.
+        if source.url in self.run.announced:
             return {}
         # Nor does a 304 say that a header was taken away.
         restricted = {"noindex", "nofollow"} & directives(source.headers.get("x-robots-tag"))

@@ -1,6 +1,6 @@
 """What each kind of decision does to a page: the design's table of fetches, as changes to the ledger."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from supportcrawl.ingest.book import Book
@@ -15,8 +15,10 @@ _MAX_DETAIL_CHARS = 500
 
 
 class Effects:
-    def __init__(self, book: Book, tally: Tally, submit: Callable[[Change], None]) -> None:
-        self._book, self._tally, self._submit = book, tally, submit
+    def __init__(
+        self, book: Book, tally: Tally, announced: Mapping[str, Sequence[int]], submit: Callable[[Change], None]
+    ) -> None:
+        self._book, self._tally, self._announced, self._submit = book, tally, announced, submit
         self.moved: set[str] = set()  # pages that ended because another one took their place
         self.twins: dict[str, Page] = {}  # for each duplicate address, the page that it repeated when it was read
         self.read: set[str] = set()  # addresses whose bytes this run has judged
@@ -132,6 +134,8 @@ class Effects:
 
     def _settle(self, candidate: Candidate, change: Change) -> None:
         candidate.settled = True
+        if not candidate.fetch.stored and change.decisions[0].outcome is not Outcome.FAILED:
+            change.events = [each for url in (*candidate.via, candidate.url) for each in self._announced.get(url, ())]
         if candidate.fetch.restoring_over and not change.revision:
             self._tally.note(change.decisions)  # an old revision that cannot come back leaves the page as it is
         else:

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Mapping
 from concurrent.futures import Future
+from functools import lru_cache
 from queue import Empty, SimpleQueue
 
 from supportcrawl.index.models import Embedder, load_model
@@ -10,6 +11,7 @@ from supportcrawl.ledger import vectors
 from supportcrawl.ledger.database import Ledger
 
 Job = tuple[str, Future[bytes]]
+warm_model = lru_cache(1)(load_model)  # for a process that makes many runs
 
 
 class Embedding:
@@ -63,7 +65,7 @@ class Embedding:
 
     def _load_and_work(self) -> None:
         try:
-            embedder = load_model(self.model)
+            embedder = warm_model(self.model)
         except Exception as error:
             while job := self._jobs.get():
                 job[1].set_exception(error)

@@ -24,7 +24,7 @@ def identity_of(url: str, document: Document, rule: Rule) -> str:
 def family_of(url: str, document: Document) -> str:
     """What an article shares with its translations and versions."""
     if document.article_id:
-        return f"{origin_of(url)} article {document.article_id}"
+        return article_family(url, document.article_id)
     marks = [re.escape(document.version)] if document.version else []
     if document.locale:
         marks.append(re.escape(document.locale.partition("-")[0]) + r"(?:[-_][a-z]{2,4})?")
@@ -32,6 +32,10 @@ def family_of(url: str, document: Document) -> str:
     path = re.sub(rf"[/.](?:{'|'.join(marks)})(?=[/.]|$)", "", parts.path, flags=re.IGNORECASE) if marks else parts.path
     query = "&".join(pair for pair in parts.query.split("&") if not _TRANSLATION_KEY.match(pair))
     return f"{origin_of(url)}{path.removesuffix('/')}{'?' if query else ''}{query}"
+
+
+def article_family(url: str, article_id: str) -> str:
+    return f"{origin_of(url)} article {article_id}"
 
 
 def article_id_in(family: str | None) -> str:

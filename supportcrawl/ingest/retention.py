@@ -12,9 +12,11 @@ from supportcrawl.ledger.database import batches, upsert
 from supportcrawl.ledger.rows import State
 from supportcrawl.ledger.schema import (
     alerts,
+    answers,
     chunks,
     citations,
     decisions,
+    events,
     history,
     pages,
     revisions,
@@ -47,6 +49,7 @@ def apply(store: Store, policy: Policy) -> None:
             delete_among(db, sources.c.url, unwanted - held.urls, sources.c.site == site)
             if due and not held.whole_site:
                 _expire_traces(db, policy.file.tenant, at - keep.traces)
+                _expire_events(db, site, at - keep.traces)
                 _expire_revisions(db, site, at - keep.revisions, held)
                 _expire_addresses(db, site, at - keep.revisions, held)
                 _expire_runs(db, site, at - keep.revisions)
@@ -92,7 +95,7 @@ def delete_traces(db: Connection, query_ids: Collection[str]) -> None:
         if held.whole_site:
             going -= set(db.scalars(select(traces.c.query_id).where(traces.c.tenant == policy["tenant"])))
         going -= citing(db, site, held.identities)
-    for column in (citations.c.query_id, traces.c.query_id):
+    for column in (answers.c.query_id, citations.c.query_id, traces.c.query_id):
         delete_among(db, column, going)
 
 
@@ -138,6 +141,13 @@ def _expire_traces(db: Connection, tenant: str, before: datetime) -> None:
     others = {policy["tenant"] for policy in coverage.last_policies(db).values()} - {tenant}
     old = select(traces.c.query_id).where(traces.c.tenant.not_in(others), traces.c.at < before)
     delete_traces(db, db.scalars(old).all())
+
+
+def _expire_events(db: Connection, site: str, before: datetime) -> None:
+    """One that still suspends a page stays, however long its source has been silent."""
+    published = select(pages.c.url).where(pages.c.site == site, pages.c.revision_id.is_not(None))
+    idle = events.c.settled_at.is_not(None) | events.c.url.not_in(published)
+    db.execute(delete(events).where(events.c.site == site, events.c.received_at < before, idle))
 
 
 def _expire_revisions(db: Connection, site: str, before: datetime, held: Reach) -> None:

@@ -8,13 +8,13 @@ from functools import lru_cache
 
 from supportcrawl.errors import SupportcrawlError
 from supportcrawl.extract import PARSER_VERSION
-from supportcrawl.ingest import former_name, retention, upkeep
+from supportcrawl.ingest import former_name, notifying, retention, upkeep
 from supportcrawl.ingest.book import Book
 from supportcrawl.ingest.candidate import Candidate
 from supportcrawl.ingest.effects import Effects
 from supportcrawl.ingest.publisher import Publisher
 from supportcrawl.ingest.tally import Summary, Tally
-from supportcrawl.ledger import changes, pages, runs
+from supportcrawl.ledger import changes, events, pages, runs
 from supportcrawl.ledger.changes import Change
 from supportcrawl.ledger.rows import Source
 from supportcrawl.ledger.rulings import Revocations, reviews_of
@@ -51,10 +51,12 @@ class Run:
             with store.ledger.reading() as db:
                 self.book = Book(pages.of_site(db, self.site))
                 self.revocations, self.reviews = Revocations(db, self.site), reviews_of(db, self.site)
+                # Only these: an answer may have left the source before a later event did.
+                self.announced = events.waiting(db, self.site)
             if self.id is not None:
                 self._publisher = Publisher(store, self.site, self.id, self.model, self.tally.note)
             self._lease = opening.pop_all()
-        self.effects = Effects(self.book, self.tally, self._submit)
+        self.effects = Effects(self.book, self.tally, self.announced, self._submit)
 
     @property
     def behind(self) -> bool:
@@ -147,6 +149,7 @@ class Run:
         try:
             with self.store.ledger.writing() as db:
                 runs.finish(db, self.id, self.tally.counts(), self.embedded, self.alerts)
+            self.warnings += filter(None, [notifying.post_alerts(self.store.ledger, self.site)])
         except SupportcrawlError as error:
             self.crashed(error)
 

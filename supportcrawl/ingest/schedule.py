@@ -1,18 +1,43 @@
-"""What `crawl --due` takes now: a whole site, just its pages that near their window, or nothing."""
+"""What `crawl --due` takes now: a whole site, just its pages that changed or near their window, or nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, select
 
-from supportcrawl.ledger import runs
+from supportcrawl.errors import PolicyError
+from supportcrawl.ledger import events, runs
 from supportcrawl.ledger.schema import alerts, decisions, pages
+from supportcrawl.policy.loading import PolicyFolder
 from supportcrawl.policy.site import Policy
 
 # A timer that fires every `crawl_every` comes a moment too early as often as a moment too late.
 _EARLY_SHARE, _EARLY_AT_MOST = 0.05, timedelta(minutes=1)
 _REFRESH_AFTER_SHARE = 0.5
 _RETRY_AFTER_SHARE = 0.1
+
+
+def due(
+    db: Connection, folder: PolicyFolder, sites: Iterable[str], at: datetime, report: Callable[[PolicyError], None]
+) -> list[tuple[str, tuple[str, ...]]]:
+    """Each site with the only addresses to check, or with none for all. The short checks come first."""
+    announced = events.due(db, at)
+    checks: list[tuple[str, tuple[str, ...]]] = []
+    crawls: list[tuple[str, tuple[str, ...]]] = []
+    for site in sites:
+        try:
+            policy = folder.get(site)
+        except PolicyError as error:
+            report(error)
+            continue
+        only = announced.get(site, [])
+        if whole_site_is_due(db, policy, at):
+            crawls.append((site, ()))
+        else:
+            only += pages_nearing_their_window(db, policy, at)
+        if only:
+            checks.append((site, tuple(dict.fromkeys(only))))
+    return checks + crawls
 
 
 def whole_site_is_due(db: Connection, policy: Policy, at: datetime) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, insert, select, update
 
-from supportcrawl.ledger import decisions, schema
+from supportcrawl.ledger import decisions, events, schema
 from supportcrawl.ledger.database import batches, upsert
 from supportcrawl.ledger.rows import Page, Revision, Source, State, StoredChunk, to_row
 from supportcrawl.ledger.rulings import Revocations
@@ -29,6 +29,7 @@ class Change:
     chunks: Sequence[StoredChunk] = ()
     keys: Collection[str] = ()  # by which a revocation could cover the revision
     revoked_keys: list[tuple[int, str]] = field(default_factory=list)  # where a revoked page was seen to move
+    events: Sequence[int] = ()  # to which this is the source's answer
     revision_id: int | None = None  # once staged
 
 
@@ -50,6 +51,7 @@ def apply(db: Connection, site: str, run_id: int, changes: Sequence[Change]) -> 
     written: dict[str, dict[str, Any]] = {}
     sources: dict[str, Source | None] = {}
     flipped, retired = [], []
+    answered: list[int] = []
     for change in changes:
         revoked = bool(change.revision and revocations and revocations.covering(change.keys))
         if revoked or any(_is_overtaken(stored.get(page.identity), page, change, run_id) for page in change.pages):
@@ -70,6 +72,7 @@ def apply(db: Connection, site: str, run_id: int, changes: Sequence[Change]) -> 
             row = to_row(page, site=site, revision_id=revision_id, epoch=before["epoch"] + 1, writer=run_id)
             stored[page.identity] = written[page.identity] = row
         made += change.decisions
+        answered += change.events
         sources |= dict.fromkeys(change.forget) | ({change.source.url: change.source} if change.source else {})
         _follow_revocations(db, site, change.revoked_keys)
     upsert(db, schema.pages, list(written.values()))
@@ -79,6 +82,7 @@ def apply(db: Connection, site: str, run_id: int, changes: Sequence[Change]) -> 
     for urls in batches(url for url, source in sources.items() if source is None):
         db.execute(delete(schema.sources).where(schema.sources.c.site == site, schema.sources.c.url.in_(urls)))
     decisions.record(db, site, run_id, made)
+    events.settle(db, answered)
     return overtaken
 
 

@@ -8,11 +8,12 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, select
 
 from supportcrawl.ledger.database import batches
+from supportcrawl.ledger.events import HOLD
 from supportcrawl.ledger.rows import Page, Revision, Source, StoredChunk, from_row
 from supportcrawl.ledger.schema import chunks, pages, revisions, sources
 
 _ONE_SOURCE = select(sources).where(sources.c.site == bindparam("site"), sources.c.url == bindparam("url"))
-_LIVE = select(revisions, pages.c.hold, pages.c.verified_at, pages.c.modified_at.label("page_modified_at")).join_from(
+_LIVE = select(revisions, HOLD, pages.c.verified_at, pages.c.modified_at.label("page_modified_at")).join_from(
     pages, revisions, pages.c.revision_id == revisions.c.id
 )
 

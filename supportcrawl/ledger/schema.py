@@ -96,6 +96,7 @@ alerts = _serial(
     _required("code"),
     _required("message"),
     _required("at", Moment),
+    Column("posted_at", Moment),
     Index("alerts_by_run", "run_id"),
 )
 
@@ -245,3 +246,40 @@ citations = Table(
     _required("revision_id", Id),
     Index("citations_by_revision", "revision_id"),
 )
+answers = _serial(
+    "answers",
+    _required("query_id"),
+    _required("text"),
+    _required("citations", JSON),
+    _required("by"),
+    _required("at", Moment),
+    Index("answers_by_query", "query_id"),
+)
+
+# One row for each address that a change event bears on.
+events = _serial(
+    "events",
+    _required("site"),
+    _required("message"),  # the sender's id, the same when it sends the event again
+    _required("kind"),
+    _required("url"),
+    _required("suspends", Boolean),
+    _required("received_at", Moment),
+    _required("try_at", Moment),
+    Column("settled_at", Moment),
+    Index("events_by_message", "site", "message"),
+    Index("events_waiting", "settled_at", "site", "url"),
+)
+
+api_keys = _serial(
+    "api_keys",
+    _required("name"),
+    _required("key_hash"),
+    _required("role"),
+    _required("tenants", JSON),  # null stands for all, here and in `access`
+    _required("access", JSON),
+    _required("created_at", Moment),
+    Column("revoked_at", Moment),
+    Index("api_keys_by_hash", "key_hash"),
+)
+sessions = Table("sessions", metadata, _key("token_hash"), _required("key_id", Id), _required("expires_at", Moment))

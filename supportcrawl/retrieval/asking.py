@@ -55,16 +55,27 @@ def asker_of(question: str, asking: Asking, tenant: str, policies: Mapping[str, 
     given = asking.get("attributes") or {}
     asker = Asker(
         tenant=tenant,
-        access=_labels(asking.get("access", ())) | {PUBLIC},
+        access=labels(asking.get("access", ())) | {PUBLIC},
         attributes=frozenset((label(key), label(given[key])) for key in _bounded(given)),
         day=day,
         collections=frozenset(collections),
-        classes=_labels(asking.get("classes", ())),
+        classes=labels(asking.get("classes", ())),
         locale=label(asking.get("locale") or "").replace("_", "-").partition(".")[0] or None,
         version=label(asking.get("version") or "") or None,
     )
     told = f"Searched the rules in effect on {day}, {archive} the archive, because {why}."
     return asker, "" if day == today else told
+
+
+def attributes_in(pairs: Iterable[str]) -> dict[str, str]:
+    attributes: dict[str, str] = {}
+    for pair in pairs:
+        key, equals, value = (part.strip().lower() for part in pair.partition("="))
+        if not (key and equals):
+            raise UsageError(f"An attribute is given as KEY=VALUE, like building=north, not {pair!r}")
+        if attributes.setdefault(key, value) != value:
+            raise UsageError(f"The attribute {key!r} is given two values, and an asker has one. Ask once for each.")
+    return attributes
 
 
 def label(text: object) -> str:
@@ -82,7 +93,7 @@ def day_of(as_of: date | str | None) -> date | None:
         raise UsageError(str(error)) from None
 
 
-def _labels(given: str | Iterable[str] | None) -> frozenset[str]:
+def labels(given: str | Iterable[str] | None) -> frozenset[str]:
     return frozenset(map(label, _bounded([given] if isinstance(given, str) else given or ())))
 
 
@@ -94,6 +105,6 @@ def _bounded(given: Iterable[str]) -> list[str]:
 
 def _collections(given: str | Iterable[str]) -> set[Collection]:
     try:
-        return set(map(Collection, _labels(given) or Collection))
+        return set(map(Collection, labels(given) or Collection))
     except ValueError:
         raise UsageError(f"The collections are {' and '.join(Collection)}.") from None

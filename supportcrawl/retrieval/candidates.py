@@ -14,6 +14,7 @@ from supportcrawl.index.filters import Filter, attributes_text
 from supportcrawl.index.table import ChunkTable
 from supportcrawl.ledger import catalogue, pages, schema
 from supportcrawl.ledger.database import Ledger, batches
+from supportcrawl.ledger.events import HOLD
 from supportcrawl.ledger.pages import LiveRevision
 from supportcrawl.ledger.rows import State
 from supportcrawl.ledger.schema import revisions
@@ -31,7 +32,7 @@ _WIDENING = 3
 _MAX_OWN_ATTRIBUTES = 5
 # A revision retired this lately may have a successor that the index did not yet show. It allows for clocks that differ.
 _JUST_RETIRED = timedelta(seconds=2)
-_HOLDS = select(schema.pages.c.revision_id, schema.pages.c.hold).where(
+_HOLDS = select(schema.pages.c.revision_id, HOLD).where(
     schema.pages.c.revision_id.in_(bindparam("ids", expanding=True))
 )
 _other_leg = ThreadPoolExecutor(16, thread_name_prefix="words")

@@ -49,7 +49,8 @@ async def test_nothing_is_left_and_nothing_comes_back(site, project):
     before = {path for path in (project.data / "index").rglob("*") if path.is_file() and ".lance" in str(path)}
     reader = Store(project.data)  # an open connection keeps the write-ahead log from going by itself
     (done,) = rows("erase", site.url("deposits"))
-    assert (done["erased"], done["revisions"]) == ([site.url("deposits"), site.url("deposits-print")], 2)
+    assert done["erased"] == [site.url("deposits"), site.url("deposits-print")]
+    assert done["revisions"] in (2, 3)  # the copy has one of its own if it was read before the page
     assert_gone(project)
     assert reader.index_entry() and not any(path.exists() for path in before)
     assert table(project, schema.traces) == table(project, schema.citations) == []

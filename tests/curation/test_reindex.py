@@ -31,8 +31,8 @@ def forbid_models(monkeypatch):
     def refuse(name):
         raise ModelError(f"{name} cannot be loaded")
 
-    for module in (embedding, reindexing):
-        monkeypatch.setattr(module, "load_model", refuse)
+    monkeypatch.setattr(embedding, "warm_model", refuse)
+    monkeypatch.setattr(reindexing, "load_model", refuse)
 
 
 async def test_a_reader_is_served_throughout(site, project, monkeypatch):

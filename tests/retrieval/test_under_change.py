@@ -104,7 +104,7 @@ async def test_a_search_does_not_wait_for_a_writer_and_its_trace_comes_later(pro
 async def test_a_full_disk_costs_no_answer(project, shop):
     await project.crawl()
     kb = KnowledgeBase()
-    ledger = kb._store.ledger
+    ledger = kb.store.ledger
     with closing(sqlite3.connect(ledger.path)) as db:
         db.execute("VACUUM")
 

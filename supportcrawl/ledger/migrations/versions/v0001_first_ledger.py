@@ -17,10 +17,37 @@ def upgrade() -> None:
         sa.Column("code", sa.Text(), nullable=False),
         sa.Column("message", sa.Text(), nullable=False),
         sa.Column("at", sa.Double(), nullable=False),
+        sa.Column("posted_at", sa.Double()),
         sa.PrimaryKeyConstraint("id"),
         sqlite_autoincrement=True,
     )
     op.create_index("alerts_by_run", "alerts", ["run_id"])
+    op.create_table(
+        "answers",
+        sa.Column("id", Id, nullable=False),
+        sa.Column("query_id", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("citations", sa.JSON(), nullable=False),
+        sa.Column("by", sa.Text(), nullable=False),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("answers_by_query", "answers", ["query_id"])
+    op.create_table(
+        "api_keys",
+        sa.Column("id", Id, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("key_hash", sa.Text(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("tenants", sa.JSON(), nullable=False),
+        sa.Column("access", sa.JSON(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("revoked_at", sa.Double()),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("api_keys_by_hash", "api_keys", ["key_hash"])
     op.create_table(
         "chunks",
         sa.Column("revision_id", Id, autoincrement=False),
@@ -61,6 +88,22 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("site", "url"),
     )
     op.create_index("decisions_by_page", "decisions", ["site", "identity"])
+    op.create_table(
+        "events",
+        sa.Column("id", Id, nullable=False),
+        sa.Column("site", sa.Text(), nullable=False),
+        sa.Column("message", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("suspends", sa.Boolean(), nullable=False),
+        sa.Column("received_at", sa.Double(), nullable=False),
+        sa.Column("try_at", sa.Double(), nullable=False),
+        sa.Column("settled_at", sa.Double()),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("events_by_message", "events", ["site", "message"])
+    op.create_index("events_waiting", "events", ["settled_at", "site", "url"])
     op.create_table(
         "history",
         sa.Column("id", Id, nullable=False),
@@ -220,6 +263,13 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index("runs_by_site", "runs", ["site", "id"])
+    op.create_table(
+        "sessions",
+        sa.Column("token_hash", sa.Text(), autoincrement=False),
+        sa.Column("key_id", Id, nullable=False),
+        sa.Column("expires_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("token_hash"),
+    )
     op.create_table(
         "settings",
         sa.Column("name", sa.Text(), autoincrement=False),

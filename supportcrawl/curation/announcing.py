@@ -1,0 +1,60 @@
+"""Take in a change event: store it, and suspend the page that it is about."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from sqlalchemy import Connection, select
+
+from supportcrawl.curation.locating import locate
+from supportcrawl.errors import UsageError
+from supportcrawl.extract.platforms import platforms
+from supportcrawl.ingest.identity import article_family
+from supportcrawl.ledger import events
+from supportcrawl.ledger.database import Ledger
+from supportcrawl.ledger.schema import pages
+from supportcrawl.policy.addresses import normalize
+from supportcrawl.policy.site import Policy
+from supportcrawl.reasons import Reason
+from supportcrawl.records import digest
+
+
+class EventType(StrEnum):
+    CREATED = "created"
+    UPDATED = "updated"
+    DELETED = "deleted"
+
+
+@dataclass(frozen=True, slots=True)
+class Receipt:
+    repeated: bool  # this message was stored before, and has changed nothing now
+    suspended: Sequence[str] = ()  # the pages that are not served until their source answers
+    refused: Reason | None = None  # why the policy will not let the address be fetched
+
+
+def announce(ledger: Ledger, policy: Policy, message: str, kind: EventType, address: str) -> Receipt:
+    """An event only says where to look, so its order among others does not matter."""
+    if not (url := normalize(address.strip())):
+        raise UsageError("An event's url must be a whole http or https address.")
+    site, refusal, suspends = policy.site, policy.scope.judge(url).refusal, kind is not EventType.CREATED
+    # Some senders give one id to all the events of a batch.
+    message = digest(message, kind, url)
+    with ledger.writing() as db:
+        if events.is_known(db, site, message):
+            return Receipt(repeated=True)
+        meant = [] if refusal else sorted(set(_pages_meant(db, site, url)))
+        events.store(db, site, message, kind, {url, *meant}, suspends=suspends)
+    return Receipt(False, meant if suspends else (), refusal)
+
+
+def _pages_meant(db: Connection, site: str, url: str) -> Iterator[str]:
+    """The addresses that they are cited by. The event may name an alias, or a slug that no crawl has seen."""
+    published = select(pages.c.url).where(pages.c.site == site, pages.c.revision_id.is_not(None))
+    for found in locate(db, url, site):
+        yield from db.scalars(published.where(pages.c.identity == found.identity))
+    for platform in platforms():
+        if platform.id_pattern and (match := re.search(platform.id_pattern, url)):
+            same_article = published.where(pages.c.family == article_family(url, match[1]))
+            # What stands before the id tells its translations apart.
+            yield from (cited for cited in db.scalars(same_article) if cited.startswith(url[: match.start()]))

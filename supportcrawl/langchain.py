@@ -1,0 +1,39 @@
+"""A LangChain retriever. It needs the `langchain` extra."""
+
+from typing import Any
+
+from langchain_core.callbacks import CallbackManagerForRetrieverRun
+from langchain_core.documents import Document
+from langchain_core.retrievers import BaseRetriever
+from langchain_core.runnables import run_in_executor
+from pydantic import ConfigDict, Field
+
+from supportcrawl.ledger.rows import to_row
+from supportcrawl.retrieval.knowledge_base import KnowledgeBase
+
+
+class SupportcrawlRetriever(BaseRetriever):
+    """Gives no document unless the status is `ok`. `invoke` takes further keywords of `KnowledgeBase.search`."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    knowledge: KnowledgeBase = Field(default_factory=KnowledgeBase)
+    tenant: str | None = None
+    access: list[str] = Field(default_factory=list)
+    attributes: dict[str, str] = Field(default_factory=dict)
+    locale: str | None = None
+
+    def _get_relevant_documents(
+        self, query: str, *, run_manager: CallbackManagerForRetrieverRun, **asking: Any
+    ) -> list[Document]:
+        own = self.model_dump(include={"tenant", "access", "attributes", "locale"})
+        answer = self.knowledge.search(query, **own | asking)
+        documents = []
+        for passage in answer.passages:
+            metadata = to_row(passage, source=passage.link, query_id=answer.query_id)
+            documents.append(Document(metadata.pop("text"), id=passage.chunk_id, metadata=metadata))
+        return documents
+
+    async def _aget_relevant_documents(self, query: str, *, run_manager: Any, **asking: Any) -> list[Document]:
+        """The inherited one takes no keywords."""
+        return await run_in_executor(None, self._get_relevant_documents, query, run_manager=run_manager, **asking)

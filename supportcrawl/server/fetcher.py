@@ -1,0 +1,50 @@
+"""The server's child process that crawls. Apart from the server, it neither slows a search nor takes one down."""
+
+import logging
+import subprocess
+import sys
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+
+_RESTART_AFTER_SECONDS = 2
+_STOP_WITHIN_SECONDS = 10
+
+logger = logging.getLogger(__name__)
+
+
+class Fetcher:
+    def __init__(self, options: Sequence[str] | None) -> None:
+        """`options` are those of `supportcrawl work`, or None to leave the fetching to other machines."""
+        self._options = options
+        self._child: subprocess.Popen[bytes] | None = None
+        self._lock, self._stopped = threading.Lock(), threading.Event()
+        self._keeper = threading.Thread(target=self._keep_running, name="fetcher", daemon=True)
+
+    def start(self) -> None:
+        """Does nothing the second time."""
+        with self._lock:
+            if self._options is not None and self._keeper.ident is None:
+                self._keeper.start()
+
+    def stop(self) -> None:
+        with self._lock:
+            self._stopped.set()
+        if child := self._child:
+            child.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                child.wait(_STOP_WITHIN_SECONDS)
+            child.kill()
+
+    def _keep_running(self) -> None:
+        command = [sys.executable, "-m", "supportcrawl", "work", "--while-input-is-open", *(self._options or ())]
+        while True:
+            with self._lock:
+                if self._stopped.is_set():
+                    return
+                # The pipe closes when the server dies, however it dies.
+                self._child = child = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
+            with child:
+                status = child.wait()
+            if not self._stopped.wait(_RESTART_AFTER_SECONDS):
+                logger.error("The crawling process ended with status %d, and starts again.", status)

@@ -1,0 +1,47 @@
+"""Bind the port, and serve until SIGTERM or Ctrl-C."""
+
+import gc
+import socket
+from collections.abc import Callable
+from contextlib import suppress
+
+import uvicorn
+
+from supportcrawl.errors import SupportcrawlError
+from supportcrawl.policy.addresses import is_loopback
+from supportcrawl.server.app import create_app
+from supportcrawl.server.fetcher import Fetcher
+from supportcrawl.server.service import Service
+
+_FINISH_WITHIN_SECONDS = 10
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise SupportcrawlError(f"Cannot listen on {host} port {port}: {error.strerror}") from None
+
+
+def server_on(listener: socket.socket, service: Service, fetcher: Fetcher, per_minute: int) -> uvicorn.Server:
+    app = create_app(service, fetcher, keyless=is_loopback(listener.getsockname()[0]), per_minute=per_minute)
+    config = uvicorn.Config(
+        app, log_config=None, access_log=False, server_header=False, timeout_graceful_shutdown=_FINISH_WITHIN_SECONDS
+    )
+    return uvicorn.Server(config)
+
+
+def serve(
+    host: str, port: int, fetcher: Fetcher, per_minute: int, *, crawls_due: bool, on_ready: Callable[[str], None]
+) -> None:
+    service = Service()
+    with listen(host, port) as listener:
+        server = server_on(listener, service, fetcher, per_minute)
+        if crawls_due:
+            fetcher.start()
+        with suppress(SupportcrawlError):  # each search then says what is wrong, until it is mended
+            service.knowledge.warm_up()
+        gc.freeze()
+        gc.set_threshold(2000)
+        on_ready(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
+        server.run([listener])

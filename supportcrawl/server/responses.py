@@ -1,0 +1,62 @@
+"""Records and failures as HTTP responses."""
+
+import logging
+from collections.abc import Mapping
+
+from fastapi import Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+
+from supportcrawl.curation.keys import Caller
+from supportcrawl.curation.roles import Role
+from supportcrawl.errors import (
+    ForbiddenError,
+    NotFoundError,
+    PolicyError,
+    SiteBusyError,
+    SupportcrawlError,
+    UsageError,
+)
+from supportcrawl.serial import to_json
+
+_STATUSES = {ForbiddenError: 403, NotFoundError: 404, SiteBusyError: 409, PolicyError: 503, UsageError: 400}
+_UNAVAILABLE = "The knowledge base is unavailable, so nothing is served. The server's log has the cause."
+
+logger = logging.getLogger(__name__)
+
+
+class Record(JSONResponse):
+    """The JSON that the command line prints for the same value."""
+
+    def render(self, content: object) -> bytes:
+        return to_json(content).encode()
+
+
+def refusal(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Record:
+    return Record({"detail": detail}, status, headers)
+
+
+def status_of(error: SupportcrawlError) -> int:
+    return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 503)
+
+
+def told(error: SupportcrawlError, caller: Caller | None) -> str:
+    """The cause of an outage can name files, hosts and other tenants."""
+    if status_of(error) != 503:
+        return str(error)
+    logger.error("%s", error)
+    return str(error) if caller and caller.has(Role.OPERATOR) and caller.tenants is None else _UNAVAILABLE
+
+
+def failure(error: SupportcrawlError, caller: Caller | None) -> Record:
+    return refusal(status_of(error), told(error, caller))
+
+
+async def on_failure(request: Request, error: SupportcrawlError) -> Record:
+    return failure(error, request.state.caller)
+
+
+async def on_invalid(request: Request, error: RequestValidationError) -> Record:
+    """FastAPI's own answer would send the whole input back."""
+    faults = (f"{'.'.join(map(str, each['loc']))[:200]}: {each['msg']}" for each in error.errors()[:10])
+    return refusal(422, "; ".join(faults))

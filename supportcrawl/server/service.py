@@ -1,0 +1,50 @@
+"""What every endpoint shares: the knowledge base, and the rule that a key decides what its caller may name."""
+
+from collections.abc import Iterable
+from typing import Unpack
+
+from supportcrawl.curation.keys import Caller
+from supportcrawl.errors import ForbiddenError, NotFoundError, UsageError
+from supportcrawl.retrieval.answers import Answer
+from supportcrawl.retrieval.asking import Asking, label, labels
+from supportcrawl.retrieval.citing import Checked
+from supportcrawl.retrieval.knowledge_base import KnowledgeBase
+from supportcrawl.retrieval.tenants import DEFAULT_TENANT
+from supportcrawl.server.metrics import Metrics
+
+
+class Service:
+    def __init__(self) -> None:
+        self.knowledge = KnowledgeBase(on_search=lambda trace: self.metrics.count_search(trace))
+        self.store, self.policies = self.knowledge.store, self.knowledge.policies
+        self.metrics = Metrics(self.store, self.policies)
+
+    def search(self, caller: Caller, question: str, **asking: Unpack[Asking]) -> Answer:
+        return self.knowledge.search(question, **within_scope(caller, asking))
+
+    def check_answer(self, caller: Caller, query_id: str, text: str, chunk_ids: Iterable[str]) -> Checked:
+        trace = self.knowledge.trace(query_id)
+        if trace and not (caller.serves(trace.tenant) and caller.holds(trace.access)):
+            raise NotFoundError(f"No query has the id {query_id}.")
+        checked = self.knowledge.check_answer(query_id, text, chunk_ids, by=caller.name)
+        self.metrics.count_check(checked)
+        return checked
+
+
+def within_scope(caller: Caller, asking: Asking) -> Asking:
+    """A key's labels are those that it may name. They apply only when named, since one bot serves many askers."""
+    access = labels(asking.get("access"))
+    if not caller.holds(access):
+        raise ForbiddenError(
+            f"This key may not name the access label {min(access - (caller.access or set()))}."
+            if caller.key_id
+            else "Without a key, only public passages are served."
+        )
+    tenant = label(asking.get("tenant") or "") or None
+    if tenant is None and caller.tenants is not None:
+        if len(caller.tenants) != 1 and DEFAULT_TENANT not in caller.tenants:
+            raise UsageError("This key is for several tenants. Name the one to ask for.")
+        tenant = min(caller.tenants) if len(caller.tenants) == 1 else DEFAULT_TENANT
+    if tenant is not None and not caller.serves(tenant):
+        raise ForbiddenError(f"This key is not for the tenant {tenant}.")
+    return {**asking, "tenant": tenant, "access": access}

@@ -1,0 +1,94 @@
+"""A running server, and a client for it."""
+
+import base64
+import json
+import re
+import secrets
+import subprocess
+import sys
+import threading
+import time
+from contextlib import contextmanager
+from datetime import UTC, datetime
+
+import urllib3
+from standardwebhooks import Webhook
+
+from supportcrawl.curation import keys
+from supportcrawl.curation.roles import Role
+from supportcrawl.locations import data_folder
+from supportcrawl.server import listening
+from supportcrawl.server.fetcher import Fetcher
+from supportcrawl.server.limits import REQUESTS_PER_MINUTE
+from supportcrawl.server.service import Service
+from supportcrawl.store import Store
+
+SECRET = "whsec_" + base64.b64encode(b"a secret that only the tests use").decode()
+
+
+def eventually(check, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (result := check()):
+        assert time.monotonic() < deadline, "it never came about"
+        time.sleep(0.05)
+    return result
+
+
+def new_key(role="bot", tenants=None, access=(), name=None):
+    """None stands for every tenant or label."""
+    return keys.create(Store(data_folder()).ledger, name or secrets.token_hex(4), Role(role), tenants, access)
+
+
+class Api:
+    def __init__(self, url, process=None):
+        self.url, self.process = url, process
+
+    @classmethod
+    @contextmanager
+    def in_process(cls, per_minute=REQUESTS_PER_MINUTE):
+        with listening.listen("127.0.0.1", 0) as listener:
+            server = listening.server_on(listener, Service(), Fetcher(None), per_minute)
+            thread = threading.Thread(target=server.run, args=([listener],))
+            thread.start()
+            try:
+                yield cls(f"http://127.0.0.1:{listener.getsockname()[1]}")
+            finally:
+                server.should_exit = True
+                thread.join()
+
+    @classmethod
+    @contextmanager
+    def by_command(cls, folder, *options):
+        log = folder / f"serve-{secrets.token_hex(4)}.log"
+        command = [sys.executable, "-m", "supportcrawl", "serve", "--port", "0", *options]
+        with log.open("w") as errors, subprocess.Popen(command, cwd=folder, stderr=errors) as process:
+            try:
+                eventually(lambda: "Listening" in log.read_text() or process.poll() is not None)
+                yield cls(re.search(r"http://[\d.:]+\d", log.read_text())[0], process)
+            finally:
+                process.terminate()
+                print(log.read_text())
+
+    def call(self, path, body=None, *, key=None, headers=None, method=None):
+        """A POST if there is a body: bytes as they are, anything else as JSON."""
+        headers = {"Content-Type": "application/json", **({"Authorization": f"Bearer {key}"} if key else {})} | (
+            headers or {}
+        )
+        body = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
+        method = method or ("GET" if body is None else "POST")
+        return urllib3.request(method, self.url + path, body=body, headers=headers, retries=False, timeout=120)
+
+    def search(self, question, key=None, **asking):
+        response = self.call("/v1/search", {"question": question, **asking}, key=key)
+        assert response.status == 200, response.data
+        return response.json()
+
+    def event(self, kind, url, *, site="harbor", secret=SECRET, message=None, at=None, body=None):
+        body = body or json.dumps({"type": kind, "url": url}).encode()
+        message, at = message or secrets.token_hex(8), at or datetime.now(UTC)
+        signed = {
+            "webhook-id": message,
+            "webhook-timestamp": str(int(at.timestamp())),
+            "webhook-signature": Webhook(secret).sign(message, at, body),
+        }
+        return self.call(f"/v1/events/{site}", body, headers=signed)
