@@ -27,11 +27,15 @@ class EditableSite(ThreadingHTTPServer):
 
     def __init__(self, pages: int) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.prefix = f"http://127.0.0.1:{self.server_port}/help/"
+        self.origin = f"http://127.0.0.1:{self.server_port}"
+        self.prefix = f"{self.origin}/help/"
         self.editions: dict[int, int | None] = dict.fromkeys(range(pages), 0)
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def html(self, name: str) -> str | None:
+        if name == "/sitemap.xml":
+            entries = "".join(f"<url><loc>{self.prefix}{page}</loc></url>" for page in self.editions)
+            return f'<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{entries}</urlset>'
         if not name:
             links = "".join(f'<li><a href="{page}">Guide {page}</a></li>' for page in self.editions)
             return f"<html><body><main><h1>All guides</h1><ul>{links}</ul></main></body></html>"
@@ -60,7 +64,8 @@ class _Handler(BaseHTTPRequestHandler):
         status = 404 if html is None else 304 if self.headers["If-None-Match"] == tag else 200
         body = html.encode() if html and status == 200 else b""
         self.send_response(status)
-        for name, value in (("Content-Type", "text/html"), ("ETag", tag), ("Content-Length", str(len(body)))):
+        kind = "application/xml" if self.path.endswith(".xml") else "text/html"
+        for name, value in (("Content-Type", kind), ("ETag", tag), ("Content-Length", str(len(body)))):
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(body)

@@ -18,8 +18,8 @@ from supportcrawl.curation import keys
 from supportcrawl.curation.roles import Role
 from supportcrawl.locations import data_folder
 from supportcrawl.server import listening
+from supportcrawl.server.app import create_app
 from supportcrawl.server.fetcher import Fetcher
-from supportcrawl.server.limits import REQUESTS_PER_MINUTE
 from supportcrawl.server.service import Service
 from supportcrawl.store import Store
 
@@ -45,9 +45,9 @@ class Api:
 
     @classmethod
     @contextmanager
-    def in_process(cls, per_minute=REQUESTS_PER_MINUTE):
+    def in_process(cls, **options):
         with listening.listen("127.0.0.1", 0) as listener:
-            server = listening.server_on(listener, Service(), Fetcher(None), per_minute)
+            server = listening.server_of(create_app(Service(), Fetcher(None), **{"keyless": True} | options))
             thread = threading.Thread(target=server.run, args=([listener],))
             thread.start()
             try:

@@ -57,4 +57,4 @@ def _pages_meant(db: Connection, site: str, url: str) -> Iterator[str]:
         if platform.id_pattern and (match := re.search(platform.id_pattern, url)):
             same_article = published.where(pages.c.family == article_family(url, match[1]))
             # What stands before the id tells its translations apart.
-            yield from (cited for cited in db.scalars(same_article) if cited.startswith(url[: match.start()]))
+            yield from (cited for cited in db.scalars(same_article) if cited.startswith(url[: match.end()]))

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 import uvicorn
+from fastapi import FastAPI
 
 from supportcrawl.errors import SupportcrawlError
 from supportcrawl.policy.addresses import is_loopback
@@ -23,8 +24,7 @@ def listen(host: str, port: int) -> socket.socket:
         raise SupportcrawlError(f"Cannot listen on {host} port {port}: {error.strerror}") from None
 
 
-def server_on(listener: socket.socket, service: Service, fetcher: Fetcher, per_minute: int) -> uvicorn.Server:
-    app = create_app(service, fetcher, keyless=is_loopback(listener.getsockname()[0]), per_minute=per_minute)
+def server_of(app: FastAPI) -> uvicorn.Server:
     config = uvicorn.Config(
         app, log_config=None, access_log=False, server_header=False, timeout_graceful_shutdown=_FINISH_WITHIN_SECONDS
     )
@@ -36,7 +36,8 @@ def serve(
 ) -> None:
     service = Service()
     with listen(host, port) as listener:
-        server = server_on(listener, service, fetcher, per_minute)
+        keyless = is_loopback(listener.getsockname()[0])
+        server = server_of(create_app(service, fetcher, keyless=keyless, per_minute=per_minute))
         if crawls_due:
             fetcher.start()
         with suppress(SupportcrawlError):  # each search then says what is wrong, until it is mended

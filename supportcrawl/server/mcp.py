@@ -9,7 +9,7 @@ from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.server.transport_security import TransportSecuritySettings
 from mcp_types import ToolAnnotations
-from pydantic import Field
+from pydantic import Field, RootModel
 from starlette.requests import Request
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
@@ -47,12 +47,11 @@ def tools_of(knowledge: KnowledgeBase, asker_in: Callable[[AnyContext], Asking])
         as_of: Day = None,
         locale: Annotated[str | None, Field(description="The customer's language, like de or pt-BR.")] = None,
         version: Annotated[str | None, Field(description="The product's version. Default: the released one.")] = None,
-    ) -> Answer:
+    ) -> RootModel[Answer]:
         """Find the current, approved help passages that answer a question, with their citations."""
         with _explained():
-            return knowledge.search(
-                question, **asker_in(context) | {"as_of": as_of, "locale": locale, "version": version}
-            )
+            asking = asker_in(context) | {"as_of": as_of, "locale": locale, "version": version}
+            return RootModel[Answer](knowledge.search(question, **asking))
 
     @server.tool(annotations=_READ_ONLY)
     def read_page(
@@ -60,10 +59,10 @@ def tools_of(knowledge: KnowledgeBase, asker_in: Callable[[AnyContext], Asking])
         context: AnyContext,
         start: Annotated[int, Field(ge=0, description="The `next_start` of the part before.")] = 0,
         as_of: Day = None,
-    ) -> PageText:
+    ) -> RootModel[PageText]:
         """Read the approved text of a help page from the knowledge base, in parts. It fetches nothing."""
         with _explained():
-            return Lookup(knowledge, **asker_in(context) | {"as_of": as_of}).read(url, start)
+            return RootModel[PageText](Lookup(knowledge, **asker_in(context) | {"as_of": as_of}).read(url, start))
 
     @server.tool(annotations=_READ_ONLY)
     def why(subject: str, context: AnyContext, as_of: Day = None) -> Provenance | Trace:

@@ -1,0 +1,102 @@
+"""Answers that bots hand in, and those that `ask --answer` has a model write."""
+
+import json
+
+import pytest
+from helpdesk import Reply
+from operator_desk import CARD, QUESTION, command, deposits, rows, table
+from project import rule
+from serving import SECRET
+
+from supportcrawl.ledger import schema
+
+
+@pytest.fixture
+def policy(site, project, monkeypatch):
+    monkeypatch.setenv("HOOK_SECRET", SECRET)
+    site.publish({"deposits": deposits(30, '<p>Use <a href="/help/form">the form</a> to claim it.</p>')})
+    project.write_policy(allow=[rule(site)], events={"secret": "${HOOK_SECRET}"})
+
+
+def checker(api, query_id):
+    def check(text, **more):
+        checked = api.call("/v1/answers", {"query_id": query_id, "answer": text, **more}).json()
+        return checked["sound"], {each["cited_as"]: each["support"] for each in checked["citations"]}
+
+    return check
+
+
+async def test_citations_of_nothing_are_reported(site, project, policy, api):
+    await project.crawl()
+    answer = api.search(QUESTION, limits={"passages": 1})
+    check, [passage] = checker(api, answer["query_id"]), answer["passages"]
+    for text in ("30 days [1].", "30 days.[^1]", "30日【1】", "[Source 1] and `a[7]`, items[0], [2027]\n```\n[9]\n```"):
+        assert check(text) == (True, {"[1]": "current"}), text
+    assert check("30 days [1, 2][4-999]")[1] == {"[1]": "current"} | {f"[{n}]": "nothing" for n in (2, 4, 999)}
+    assert check("30 days.") == (False, {})
+    assert check("30 days.", chunk_ids=[passage["chunk_id"]]) == (True, {passage["chunk_id"]: "current"})
+    assert check("30 days.", chunk_ids=["f" * 24]) == (False, {"f" * 24: "nothing"})
+    links = f"See [this]({passage['link']}#x), {site.url('form')}, {site.url('refunds')}. Or https://shop.example/."
+    assert check(links) == (False, {passage["url"]: "current", site.url("refunds"): "nothing"})
+    assert api.call("/v1/answers", {"query_id": "q0", "answer": "[1]"}).status == 404
+    assert api.call("/v1/answers", {"query_id": answer["query_id"], "answer": " "}).status == 400
+
+
+async def test_an_answer_is_kept_with_its_revisions_until_its_page_is_erased(site, project, policy, api):
+    await project.crawl()
+    answer = api.search(QUESTION)
+    check = checker(api, answer["query_id"])
+    assert check(f"Your card {CARD} gets it in 30 days [1]")[0]
+    [stored] = table(project, schema.answers)
+    assert CARD not in stored.text and stored.citations[0]["revision"] == answer["passages"][0]["revision"]
+
+    api.event("updated", site.url("deposits"))
+    assert check("[1]") == (False, {"[1]": "withheld"})
+    site["/help/deposits"] = deposits(14)
+    await project.crawl()
+    assert check("[1]") == (False, {"[1]": "superseded"})
+    rows("erase", site.url("deposits"))
+    assert not table(project, schema.answers) and b"30 days" not in project.stored_bytes()
+
+
+@pytest.fixture
+def model(elsewhere, monkeypatch):
+    """An OpenAI-compatible endpoint. It says `model.says`, and keeps what it was sent in `model.asked`."""
+
+    def complete(handler):
+        elsewhere.asked.append(json.loads(handler.rfile.read(int(handler.headers["Content-Length"]))))
+        said = {"choices": [{"index": 0, "message": {"role": "assistant", "content": elsewhere.says}}]}
+        return elsewhere.says if isinstance(elsewhere.says, Reply) else Reply(json.dumps(said))
+
+    elsewhere["/v1/chat/completions"], elsewhere.asked = complete, []
+    for name, value in {"URL": f"{elsewhere.origin}/v1/", "MODEL": "small", "KEY": "the-endpoint-key"}.items():
+        monkeypatch.setenv(f"SUPPORTCRAWL_LLM_{name}", value)
+    return elsewhere
+
+
+async def test_ask_writes_a_checked_answer_and_calls_no_model_for_a_refusal(site, project, policy, model, monkeypatch):
+    await project.crawl()
+    [refusal] = rows("ask", "Which volcano erupted in Iceland?", "--answer")
+    assert (refusal["status"], refusal["answer"], model.asked) == ("no_source", None, [])
+
+    model.says = "Within 30 days [1]."
+    [written] = rows("ask", QUESTION, "--answer")
+    assert (written["answer"], written["citations"][0]["url"]) == (model.says, site.url("deposits"))
+    assert written["context"] in model.asked[0]["messages"][1]["content"] and model.asked[0]["model"] == "small"
+    assert model.seen[0].headers["authorization"] == "Bearer the-endpoint-key"
+    assert f"[1] Deposits: {site.url('deposits')}" in command("ask", QUESTION, "--answer").out
+
+    for model.says in ("Within 90 days [9].", "Within 90 days."):
+        done = command("ask", QUESTION, "--answer")
+        assert (done.status, "90 days" in done.out, "30 days" in done.out) == (1, False, True)
+    assert [row.by for row in table(project, schema.answers)] == ["small"] * 4
+
+    for model.says, cause in (
+        (Reply("Wrong key: the-endpoint-key", 401), "401: Wrong key: KEY"),
+        (Reply("<html>"), "no chat completion"),
+        (None, "no chat completion"),
+    ):
+        done = command("ask", QUESTION, "--answer")
+        assert done.status == 1 and cause in done.err
+    monkeypatch.delenv("SUPPORTCRAWL_LLM_URL")
+    assert command("ask", QUESTION, "--answer").status == 2
