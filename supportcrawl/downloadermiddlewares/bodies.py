@@ -30,7 +30,7 @@ class WholeBodyMiddleware(Component):
     def process_request(self, request: Request) -> None:
         request.headers["Accept-Encoding"] = "gzip"
         request.meta.setdefault("download_maxsize", MAX_BYTES[Format.HTML])
-        if purpose_of(request) is Purpose.SITEMAP or ".pdf" in request.url.lower():
+        if purpose_of(request) in (Purpose.SITEMAP, Purpose.API) or ".pdf" in request.url.lower():
             request.meta["download_maxsize"] = MAX_BODY_BYTES
 
     def process_response(self, request: Request, response: Response) -> Response | Request:

@@ -80,7 +80,10 @@ class PaceMiddleware(Component):
 
 def _retry_after(response: Response) -> float | None:
     value = (response.headers.get("Retry-After") or b"").decode("latin-1").strip()
+    reset = response.headers.get("X-RateLimit-Reset") or b""
     try:
+        if not value and reset.isdigit() and (left := float(reset) - time.time()) > 0:  # as Intercom says it
+            return left
         if value.replace(".", "", 1).isdecimal():
             return float(value)
         date = parsedate_to_datetime(value)

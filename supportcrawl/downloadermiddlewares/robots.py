@@ -23,7 +23,7 @@ class RobotsMiddleware(Component):
         scope, purpose = self.spider.policy.scope, purpose_of(request)
         origin = origin_of(normalize(request.url) or request.url)
         rule = scope.judge(request.url, purpose).rule
-        if purpose is Purpose.ROBOTS or origin not in scope.origins:
+        if purpose in (Purpose.ROBOTS, Purpose.API) or origin not in scope.origins:
             return
         if (robots := await self.of(origin)) is None:
             raise Dropped(Reason.ROBOTS_FAILED)

@@ -1,21 +1,19 @@
 """A gold set's file to its cases, with errors that name the line and the fix."""
 
-import io
 import json
-from codecs import BOM_UTF8
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import yaml
-from bs4.dammit import UnicodeDammit
 
 from supportcrawl.errors import UsageError
 from supportcrawl.evaluation.cases import Case, case_of
 from supportcrawl.evaluation.sheets import read_sheet
 from supportcrawl.extract.formats import is_binary
 from supportcrawl.policy.loading import YamlReader
+from supportcrawl.policy.sheets import not_text, read_text
 
 MAX_GOLD_BYTES = 5_000_000
 MAX_CASES = 10_000
@@ -24,29 +22,12 @@ MAX_CASES = 10_000
 def read_gold(path: Path) -> list[Case]:
     if not (read := _FORMATS.get(path.suffix.lower())):
         raise UsageError(f"{path}: a gold set's name ends in one of {', '.join(_FORMATS)}; save it as one of these")
-    text = _text_of(path)
+    if is_binary(text := read_text(path, MAX_GOLD_BYTES)):
+        raise not_text(path)
     cases = list(islice(read(text, path), MAX_CASES + 1)) if text.strip() else []
     if len(cases) > MAX_CASES:
         raise UsageError(f"{path}: more than {MAX_CASES:,} cases; split it")
     return cases
-
-
-def _text_of(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            source = file.read(MAX_GOLD_BYTES + 1)
-    except OSError as error:
-        raise UsageError(f"{path}: {error.strerror}") from None
-    if len(source) > MAX_GOLD_BYTES:
-        raise UsageError(f"{path}: larger than {MAX_GOLD_BYTES:,} bytes; split it")
-    if source in (b"", BOM_UTF8):
-        return ""
-    # In a fixed order, since a detector takes a few words of Chinese in UTF-8 for Windows-1252.
-    decoded = UnicodeDammit(source, known_definite_encodings=["utf-8"], user_encodings=["windows-1252"])
-    text = decoded.unicode_markup or ""
-    if decoded.contains_replacement_characters or is_binary(text):
-        raise UsageError(f"{path}: not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
-    return io.StringIO(text.replace("\xa0", " "), newline=None).read()
 
 
 def _read_jsonl(text: str, path: Path) -> Iterator[Case]:

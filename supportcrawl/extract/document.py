@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from supportcrawl.extract.article import read_article
 from supportcrawl.extract.formats import MAX_BYTES, Format, decode, file_path, identify
 from supportcrawl.extract.html import read_html
 from supportcrawl.extract.markdown import read_markdown
@@ -19,10 +20,12 @@ def read(body: bytes, url: str | None, content_type: str = "", selectors: Select
     match identify(body, url, content_type):
         case Format.HTML:
             return read_html(decode(body, content_type), url, selectors)
+        case Format.ARTICLE:
+            return read_article(body, url, selectors)
         case Format.PDF:
             document = read_pdf(body)
         case Format.MARKDOWN:
-            document = read_markdown(decode(body, content_type), url)
+            document = read_markdown(decode(body, content_type), url, content_type)
         case Format.PLAIN:
             document = read_plain(decode(body, content_type))
     if not document.blocks:

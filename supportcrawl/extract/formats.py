@@ -18,9 +18,17 @@ class Format(Enum):
     PDF = "PDF"
     MARKDOWN = "Markdown"
     PLAIN = "plain text"
+    ARTICLE = "a help desk's article"
 
 
-MAX_BYTES = {Format.HTML: 20 * MB, Format.PDF: 100 * MB, Format.MARKDOWN: 5 * MB, Format.PLAIN: 5 * MB}
+ARTICLE_TYPE = "application/vnd.supportcrawl.article+json"
+MAX_BYTES = {
+    Format.HTML: 20 * MB,
+    Format.PDF: 100 * MB,
+    Format.MARKDOWN: 5 * MB,
+    Format.PLAIN: 5 * MB,
+    Format.ARTICLE: 20 * MB,
+}
 
 _BY_MEDIA_TYPE = {
     "text/html": Format.HTML,
@@ -36,6 +44,13 @@ _BY_EXTENSION = {
     **dict.fromkeys((".md", ".markdown", ".mdx"), Format.MARKDOWN),
     **dict.fromkeys((".txt", ".text", ".rst"), Format.PLAIN),
     ".pdf": Format.PDF,
+}
+# A file has no Content-Type, so its name stands in for one.
+MEDIA_TYPES = {
+    **dict.fromkeys((".html", ".htm", ".xhtml"), "text/html"),
+    **dict.fromkeys((".md", ".markdown"), "text/markdown"),
+    ".mdx": "text/mdx",
+    ".pdf": "application/pdf",
 }
 # What servers say when they do not know.
 _GENERIC_TYPES = {"", "text/plain", "application/octet-stream", "binary/octet-stream", "application/unknown"}
@@ -79,6 +94,8 @@ def _format(head: bytes, url: str, content_type: str) -> Format:
     if _PDF_START.match(head):
         return Format.PDF
     media_type = content_type.partition(";")[0].strip().lower()
+    if media_type == ARTICLE_TYPE:
+        return Format.ARTICLE
     extension = _extension(url)
     generic = media_type in _GENERIC_TYPES
     claimed = _BY_EXTENSION.get(extension) if generic else _BY_MEDIA_TYPE.get(media_type)

@@ -11,10 +11,13 @@ import yaml
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from supportcrawl.extract.formats import file_path
 from supportcrawl.extract.html import read_fragment
 from supportcrawl.extract.html.dates import from_iso
 from supportcrawl.extract.html.tree import tidy
+from supportcrawl.extract.mdx import without_jsx
 from supportcrawl.extract.plain import printable
+from supportcrawl.extract.published import published_link
 from supportcrawl.reasons import Reason
 from supportcrawl.records import BlockType, Document, Kind, UnreadableError
 
@@ -29,13 +32,20 @@ _MDX_IMPORT = re.compile(r"import\s.{1,200}\sfrom\s['\"]", re.DOTALL)
 _OWN_ID = re.compile(r"\{:? ?#([\w.:-]+) ?\}$")
 _BARE_ADDRESS = re.compile(r"https?://[^\s<>\"]*[^\s<>\".,;:!?)]")
 _HREF = re.compile(r"""<a\s[^<>]{0,500}?\bhref=["']([^"'<>]*)""", re.IGNORECASE)
-_DATE_KEYS = ("last_modified_at", "last_updated", "lastmod", "modified", "updated")
+_DATE_KEYS = (
+    *("last_modified_at", "last_modified", "last_updated", "lastmod"),
+    *("modified_at", "modified", "updated_at", "updated"),
+)
+_YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
 
 
-def read_markdown(text: str, url: str | None) -> Document:
+def read_markdown(text: str, url: str | None, content_type: str = "") -> Document:
     meta, text = _split_front_matter(re.sub(r"\r\n?", "\n", printable(text)))
-    tokens = _parse(text)
+    is_mdx = content_type.startswith("text/mdx") or file_path(url or "").suffix.lower() == ".mdx"
+    tokens = _parse(without_jsx(text) if is_mdx else text)
     _name_headings(tokens)
+    for link in (child for token in tokens for child in token.children or () if child.type == "link_open"):
+        link.attrs["href"] = published_link(str(link.attrs["href"]), content_type)
     blocks = read_fragment(_parser().renderer.render(tokens, _parser().options, {}), url)
     title = meta.get("title", "")
     if blocks and blocks[0].type is BlockType.HEADING:
@@ -103,8 +113,17 @@ def _split_front_matter(text: str) -> tuple[dict[str, str], str]:
         values = value if isinstance(value, list) else [value]
         if not any(isinstance(item, list | dict) for item in values):
             meta[name.lower()] = tidy(printable(", ".join(dict.fromkeys(map(str, values)))))
-    if meta.get("draft", "").lower() in ("true", "yes") or meta.get("published", "").lower() in ("false", "no"):
+        elif name.lower() in ("status", "visibility"):
+            meta[name.lower()] = "not one value"
+    # Front matter spells effective-from with an underscore as often.
+    meta = {name.replace("_", "-"): value for name, value in meta.items() if name.startswith("effective")} | meta
+    flags = {name: value.lower() for name, value in meta.items()}
+    if flags.get("draft") in _YES or flags.get("published") in _NO:
         meta["status"] = "draft"
+    if flags.get("private") in _YES or flags.get("internal") in _YES:
+        meta["visibility"] = "internal"
+    if flags.get("unlisted") in _YES or flags.get("noindex") in _YES:
+        meta["robots"] = "noindex"
     return meta, text[match.end() :]
 
 

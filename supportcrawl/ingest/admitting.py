@@ -7,7 +7,7 @@ from email.utils import parsedate_to_datetime
 from supportcrawl.extract import PARSER_VERSION
 from supportcrawl.extract.repeats import repeatable
 from supportcrawl.ingest import identity
-from supportcrawl.ingest.candidate import Candidate
+from supportcrawl.ingest.candidate import COMMIT, Candidate
 from supportcrawl.ingest.run import Run
 from supportcrawl.ledger.rows import Page
 from supportcrawl.ledger.rulings import Review, Revocation
@@ -124,6 +124,8 @@ def _take_terms(run: Run, candidate: Candidate, before: Page | None, review: Rev
     """Complete the candidate's page with the terms that the policy gives it. Returns the doubts not yet approved."""
     document, page = candidate.document, candidate.page
     verdict = admission.admit(run.policy, candidate.rule, document)
+    if candidate.source and (commit := candidate.source.headers.get(COMMIT)):
+        verdict = replace(verdict, declared_revision=commit)
     terms, doubts = verdict.terms, list(verdict.doubts)
     if terms.owner is None:  # whoever approves a page with no owner answers for it
         approver = next((review.approved.get(d.fingerprint) for d in doubts if d.reason is Reason.NO_OWNER), None)

@@ -13,6 +13,7 @@ from supportcrawl.records import Document, now
 NOT_MODIFIED = 304
 # The only response headers that are kept. Others can carry cookies.
 KEPT_HEADERS = ("content-type", "etag", "last-modified", "x-robots-tag", "cf-mitigated")
+COMMIT = "commit"  # among the headers of a file from a checkout
 
 
 @dataclass(slots=True)

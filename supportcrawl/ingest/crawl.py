@@ -38,11 +38,11 @@ class Crawl:
         withdraw_unlisted: bool = False,
     ) -> None:
         self.run = run = Run(store, policy, "refresh" if only else "crawl", dry_run=dry_run)
-        self._only, self._withdraw_unlisted = only, withdraw_unlisted
+        self.only, self.withdraw_unlisted = only, withdraw_unlisted
         self.frontier = Frontier(run)
         self.sitemaps = Sitemaps(run, self.frontier)
-        self.reads_sitemaps = "sitemap" in policy.file.discover and not only
-        self._follows_links = "links" in policy.file.discover
+        self.reads_sitemaps = "sitemap" in policy.discover and not only
+        self._follows_links = "links" in policy.discover
         self._unlisted: set[str] | None = None
         self._failed_listings: list[str] = []
         with store.ledger.reading() as db:
@@ -52,12 +52,15 @@ class Crawl:
                 events.postpone(db, tried)
 
     def start(self) -> list[Lead]:
-        if not self._only:
+        if not self.only:
             return list(map(Lead, self.run.policy.start))
         # One more address, known to have answered, shows whether a 403 is meant for a page or for the whole site.
         answered = (url for url, reason in self._known.items() if reason in (Reason.LISTING, Reason.NOT_MODIFIED))
-        witness = sorted(set(answered) - set(self._only), key=address_rank)[:1]
-        return [Lead(url, follow=False) for url in (*witness, *self._only)]
+        witness = sorted(set(answered) - set(self.only), key=address_rank)[:1]
+        return [Lead(url, follow=False) for url in (*witness, *self.only)]
+
+    def known_addresses(self) -> set[str]:
+        return self._known.keys() | {page.url for page in self.run.book.pages.values() if page.published}
 
     def validators(self, url: str) -> dict[str, str]:
         source = self.run.source(normalize(url) or url)
@@ -108,10 +111,9 @@ class Crawl:
         put_off, self.frontier.put_off = self.frontier.put_off, {}
         if leads := [lead for lead in put_off.values() if self.frontier.take(lead, now=True)]:
             return leads
-        if self._only or self._unlisted is not None:
+        if self.only or self._unlisted is not None or not self.run.policy.fetches_pages:
             return []
-        known = self._known.keys() | {page.url for page in self.run.book.pages.values() if page.published}
-        self._unlisted = known - self.frontier.seen
+        self._unlisted = self.known_addresses() - self.frontier.seen
         return [Lead(url, follow=False) for url in sorted(self._unlisted)]
 
     def finish(self, stopped_by: str | None) -> Summary:
@@ -123,11 +125,11 @@ class Crawl:
             if not stopped_by and not run.error:
                 self._withdraw_the_unlisted()
                 settle(run)
-                if not (self._only and run.site_answered):
+                if not (self.only and run.site_answered):
                     health.check_reach(run)
             health.check_losses(run)
             health.check_windows(run)
-            if not self._only:
+            if not self.only:
                 health.check_rises(run)
         except Exception as error:
             run.crashed(error)
@@ -179,13 +181,13 @@ class Crawl:
         repeated = {twin.identity for url, twin in run.effects.twins.items() if url not in leaving}
         lost = [page for page in run.book.at(unlisted) if page.identity not in repeated]
         published = sum(page.published for page in run.book.before.values())
-        if len(lost) > health.TOLERATED_LOSS * published and not self._withdraw_unlisted:
+        if len(lost) > health.TOLERATED_LOSS * published and not self.withdraw_unlisted:
             return run.alert(
                 "unlisted_held",
                 f"{len(lost)} of {published} pages are no longer linked or listed, such as {lost[0].url}. They are "
                 f"still served. If that is right, run `supportcrawl crawl {run.site} --withdraw-unlisted`.",
             )
-        run.effects.moved |= repeated | ({page.identity for page in lost} if self._withdraw_unlisted else set())
+        run.effects.moved |= repeated | ({page.identity for page in lost} if self.withdraw_unlisted else set())
         for url in unlisted:
             process(run, Fetch(url, refusal=Reason.UNLISTED))
         return None

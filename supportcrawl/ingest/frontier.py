@@ -35,7 +35,8 @@ class Frontier:
     def __init__(self, run: Run) -> None:
         self._run, self._limits = run, run.policy.file.limits
         self.seen: set[str] = set()
-        self.in_sitemaps: dict[str, datetime | None] = {}
+        # An approved list is as little a trap as a sitemap is.
+        self.in_sitemaps: dict[str, datetime | None] = dict.fromkeys(run.policy.start if run.policy.approved else ())
         self.put_off: dict[str, Lead] = {}
         self._taken = 0
         self._lookalikes: Counter[str] = Counter()

@@ -15,6 +15,8 @@ _BY_OUR_OWN_POLICY = {
     Reason.OUTSIDE_PREFIX,
     Reason.DENIED_PATH,
     Reason.DENIED_QUERY,
+    Reason.NOT_APPROVED,
+    Reason.LEFT_OUT,
     Reason.REVOKED,
 }
 _RISES = {

@@ -8,7 +8,7 @@ from supportcrawl.extract.document import read
 from supportcrawl.index.text import indexed_text
 from supportcrawl.ingest import identity
 from supportcrawl.ingest.admitting import admit, revocations_on
-from supportcrawl.ingest.candidate import NOT_MODIFIED, Candidate, Fetch
+from supportcrawl.ingest.candidate import COMMIT, NOT_MODIFIED, Candidate, Fetch
 from supportcrawl.ingest.run import Run
 from supportcrawl.ledger.raw import hash_of
 from supportcrawl.ledger.rows import Revision, Source, StoredChunk, pack_links, to_row
@@ -17,7 +17,7 @@ from supportcrawl.policy.site import Freshness
 from supportcrawl.reasons import Reason
 from supportcrawl.records import Kind, UnreadableError, digest, now
 
-_MEANINGFUL_HEADERS = ("content-type", "x-robots-tag")
+_MEANINGFUL_HEADERS = ("content-type", "x-robots-tag", COMMIT)
 
 
 def canonicalize(run: Run, candidate: Candidate) -> None:
@@ -84,8 +84,9 @@ def extract(run: Run, candidate: Candidate) -> None:
         document = read(candidate.fetch.body, candidate.url, content_type, run.policy.selectors)
     except UnreadableError as error:
         never_a_page = error.reason in (Reason.UNSUPPORTED_TYPE, Reason.NO_TEXT) and not run.book.at([candidate.url])
+        emptied = error.reason is Reason.NO_TEXT and not run.policy.fetches_pages  # no connection cut it off
         candidate.source = None
-        return (effects.reject if never_a_page else effects.fail)(candidate, error.reason, str(error))
+        return (effects.reject if never_a_page or emptied else effects.fail)(candidate, error.reason, str(error))
     run.site_answered |= document.kind not in (Kind.CHALLENGE, Kind.LOGIN)
     match document.kind:
         case Kind.ARTICLE:
@@ -100,6 +101,8 @@ def extract(run: Run, candidate: Candidate) -> None:
             _turned_away(run, candidate, Reason.LOGIN_PAGE)
         case Kind.CHALLENGE:
             effects.fail(candidate, Reason.CHALLENGE)
+        case Kind.NEEDS_BROWSER if not run.policy.fetches_pages:
+            effects.reject(candidate, Reason.NO_TEXT, "without JavaScript, which is not run for a file")
         case Kind.NEEDS_BROWSER if not source.rendered and run.policy.file.render != "never":
             candidate.wants_browser = candidate.settled = True
         case Kind.NEEDS_BROWSER:

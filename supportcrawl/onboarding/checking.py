@@ -13,6 +13,8 @@ from supportcrawl.policy.loading import PolicyFolder
 from supportcrawl.policy.site import Policy
 from supportcrawl.reasons import Reason
 from supportcrawl.records import Alert
+from supportcrawl.sources.errors import SourceError
+from supportcrawl.sources.location import folder_of
 
 _SECRET_HEADER = re.compile(r"auth|token|key|secret|cookie|passw|session|credential|signature", re.IGNORECASE)
 
@@ -58,7 +60,7 @@ def check_file(path: Path, environment: Mapping[str, str]) -> Checked:
         policy = PolicyFolder(path.parent).load(path)
     except PolicyError as error:
         return Checked(path, errors=str(error).splitlines())
-    return Checked(path, policy, notes=[*_on_rules(policy), *_on_secrets(policy, environment)])
+    return Checked(path, policy, notes=[*_on_rules(policy), *_on_source(policy), *_on_secrets(policy, environment)])
 
 
 def judge(url: str, policies: Sequence[Policy]) -> list[Judged]:
@@ -88,6 +90,24 @@ def _on_rules(policy: Policy) -> Iterator[Alert]:
     for url in policy.file.start:
         if (verdict := policy.scope.judge(url)).refusal in (Reason.DENIED_PATH, Reason.DENIED_QUERY):
             yield Alert("start_denied", f"The deny entry {verdict.decided_by} shuts out the start address {url}")
+
+
+def _on_source(policy: Policy) -> Iterator[Alert]:
+    file = policy.file
+    if not (source := file.source):
+        return
+    for key in ("start", "discover", "sitemaps"):
+        if key in file.model_fields_set and getattr(file, key):
+            yield Alert("unused_key", f"`{key}` has no effect with a `source`.")
+    if source.api and any(rule.headers for rule in file.allow):
+        yield Alert("unused_key", "A rule's `headers` do not go to the API. Give them to the whole site.")
+    if source.folder:
+        try:
+            folder_of(source)
+        except SourceError as error:
+            yield Alert(error.reason, str(error))
+    if source.urls and (refused := [url for url in policy.start if policy.scope.judge(url).refusal]):
+        yield Alert("listed_but_refused", f"`allow` and `deny` refuse {len(refused)} of the list, such as {refused[0]}")
 
 
 def _on_secrets(policy: Policy, environment: Mapping[str, str]) -> Iterator[Alert]:

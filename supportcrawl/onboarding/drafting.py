@@ -81,8 +81,24 @@ def draft_policy(
         owner=owner,
         deny=denials.entries,
         spared=denials.spared,
-        warnings=list(obstacles(survey)),
+        warnings=[*obstacles(survey), *_offers(survey, path)],
     )
+
+
+def _zendesk_source(survey: Survey) -> dict[str, object] | None:
+    if not survey.platform or survey.platform.name != "zendesk":
+        return None
+    locale = re.search(r"/hc/([a-z]{2,3}(?:-[a-z0-9]{1,8})*)/$", survey.prefix)
+    return {"zendesk": survey.origin, **({"locales": [locale[1]]} if locale else {})}
+
+
+def _offers(survey: Survey, path: Path) -> Iterator[Alert]:
+    if _zendesk_source(survey):
+        yield Alert(
+            "source_offered",
+            "Zendesk may challenge a crawler, and only its API says which articles are drafts or restricted. To read "
+            f"the API instead, uncomment `source` in {path.name}.",
+        )
 
 
 def _name_for(url: str) -> str:
@@ -106,6 +122,9 @@ def _lines(survey: Survey, name: str, owner: str, denials: Denials, opt_ins: dic
         if prefix != survey.prefix:
             yield "  # Links between articles pass through here."
         yield textwrap.indent(_yaml([{"prefix": prefix, "owner": owner}], flow=False), "  ")
+    if source := _zendesk_source(survey):
+        yield "\n# Uncomment this to read Zendesk's API in place of crawling. Public articles need no token."
+        yield textwrap.indent(_yaml({"source": source}), "# ")
     if [survey.start] != survey.prefixes:
         yield "\n# Where the crawl starts, since a prefix need not be a page."
         yield _yaml({"start": [survey.start]}, flow=False)

@@ -6,15 +6,9 @@ from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from supportcrawl.errors import SupportcrawlError, UsageError
 from supportcrawl.extract.document import MAX_BODY_BYTES, read
+from supportcrawl.extract.formats import MEDIA_TYPES
 from supportcrawl.extract.links import web_address
 from supportcrawl.records import Document, Selectors, UnreadableError
-
-# A file has no Content-Type, so its name stands in for one.
-_MEDIA_TYPES = {
-    **dict.fromkeys((".html", ".htm", ".xhtml"), "text/html"),
-    **dict.fromkeys((".md", ".markdown", ".mdx"), "text/markdown"),
-    ".pdf": "application/pdf",
-}
 
 
 def read_saved(path: Path, url: str | None, selectors: Selectors) -> Document:
@@ -33,6 +27,6 @@ def read_saved(path: Path, url: str | None, selectors: Selectors) -> Document:
     if body.startswith(b"\x1f\x8b"):
         raise SupportcrawlError(f"{path}: unsupported_type: the file is compressed with gzip; unpack it first")
     try:
-        return read(body, url, _MEDIA_TYPES.get(path.suffix.lower(), ""), selectors)
+        return read(body, url, MEDIA_TYPES.get(path.suffix.lower(), ""), selectors)
     except UnreadableError as error:
         raise SupportcrawlError(f"{path}: {error.reason}: {error}") from None

@@ -26,10 +26,11 @@ def problems(file: PolicyFile) -> Iterator[Problem]:
     yield from _headers(("headers",), file.headers)
     if file.sitemaps and "sitemap" not in file.discover:
         yield ("sitemaps",), "these would never be read; add sitemap to discover"
+    used = set(file.classes) if file.source and file.source.urls else {rule.content_class for rule in file.allow}
     for name, windows in file.classes.items():
         if name not in BUILT_IN_WINDOWS and windows.fresh_for is None:
             yield ("classes", name), f"a new class needs fresh_for; else {suggest(name, list(BUILT_IN_WINDOWS))}"
-        elif name not in BUILT_IN_WINDOWS and all(rule.content_class != name for rule in file.allow):
+        elif name not in BUILT_IN_WINDOWS and name not in used:
             yield ("classes", name), f"no rule has this class; {suggest(name, list(BUILT_IN_WINDOWS))}"
         if windows.grace is not None and not windows.informational:
             yield ("classes", name, "grace"), "only a class with `informational: true` may have a grace period"
@@ -56,9 +57,15 @@ def _addresses(file: PolicyFile) -> Iterator[Problem]:
         *((("sitemaps", n), url) for n, url in enumerate(file.sitemaps)),
         *((("assets", n), url) for n, url in enumerate(file.assets)),
     ]
+    if file.source and file.source.api:
+        named.append((("source", file.source.kind), file.source.api))
     for location, url in named:
         if url.startswith("http:") and not (is_loopback(host_of(url)) or file.network.allow_http):
             yield location, "must be https; for a site without it, set `network: {allow_http: true}`"
+    if file.source and file.source.url:
+        base, rules = Place.of(file.source.url), [Place.of(rule.prefix) for rule in file.allow]
+        if not any(base.holds(rule) or rule.holds(base) for rule in rules):
+            yield ("source", "url"), "no rule covers an address under it; add its prefix to allow"
     for number, url in enumerate(file.start):
         if (refusal := scope.judge(url).refusal) in (Reason.OTHER_ORIGIN, Reason.OUTSIDE_PREFIX):
             yield ("start", number), f"{url} is {refusal.meaning}; add its prefix to allow"

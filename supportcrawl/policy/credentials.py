@@ -29,6 +29,8 @@ class Credentials:
         verdict = scope.judge(url, purpose)
         if not self.names or verdict.refusal:
             return {}
+        if purpose is Purpose.API:
+            return self._of_site
         if verdict.rule:
             return self._of_rule[verdict.rule.prefix]
         if purpose in (Purpose.ROBOTS, Purpose.SITEMAP) and origin_of(url) in scope.origins:

@@ -3,6 +3,7 @@
 import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, get_args
 
@@ -10,7 +11,8 @@ import yaml
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from supportcrawl.errors import PolicyError
+from supportcrawl.errors import PolicyError, UsageError
+from supportcrawl.policy.approved import read_list
 from supportcrawl.policy.consistency import Location, Problem, problems, suggest
 from supportcrawl.policy.schema import PolicyFile
 from supportcrawl.policy.site import Policy
@@ -27,7 +29,7 @@ class PolicyFolder:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._loaded: dict[Path, tuple[bytes, Policy]] = {}
+        self._loaded: dict[Path, tuple[bytes, object, Policy]] = {}
 
     def files(self) -> dict[str, Path]:
         if not self.path.is_dir():
@@ -59,12 +61,38 @@ class PolicyFolder:
                 source = file.read(min(path.stat().st_size, MAX_POLICY_BYTES) + 1)
         except OSError as error:
             raise PolicyError(f"{path}: {error.strerror}") from None
-        if path not in self._loaded or self._loaded[path][0] != source:
-            self._loaded[path] = source, parse_policy(source, path)
-        return self._loaded[path][1]
+        known = self._loaded.get(path)
+        if not known or known[:2] != (source, _list_stamp(known[2].file, path)):
+            keys = _parse_file(source, path)
+            # The stamp comes first, so that a list which is saved meanwhile is read again.
+            known = self._loaded[path] = source, _list_stamp(keys, path), _with_list(keys, path)
+        return known[2]
 
 
 def parse_policy(source: bytes, path: Path) -> Policy:
+    return _with_list(_parse_file(source, path), path)
+
+
+def _with_list(file: PolicyFile, path: Path) -> Policy:
+    try:
+        return Policy(path.stem, file, read_list(listed, file) if (listed := _list_path(file, path)) else None)
+    except UsageError as error:
+        raise PolicyError(str(error)) from None
+
+
+def _list_path(file: PolicyFile, path: Path) -> Path | None:
+    return path.parent / Path(file.source.urls).expanduser() if file.source and file.source.urls else None
+
+
+def _list_stamp(file: PolicyFile, path: Path) -> object:
+    with suppress(OSError):
+        if listed := _list_path(file, path):
+            status = listed.stat()
+            return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return None
+
+
+def _parse_file(source: bytes, path: Path) -> PolicyFile:
     if not SITE_NAME.fullmatch(path.stem):
         raise PolicyError(f"{path}: the file's name is the site's; use only letters, digits, dots, - and _")
     if len(source) > MAX_POLICY_BYTES:
@@ -88,7 +116,7 @@ def parse_policy(source: bytes, path: Path) -> Policy:
         found = list(_explain(error.errors()))
     if found:
         raise PolicyError("\n".join(f"{path}:{reader.line(at)}: {_spell(at)}: {message}" for at, message in found))
-    return Policy(path.stem, file)
+    return file
 
 
 class YamlReader:

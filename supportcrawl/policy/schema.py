@@ -7,6 +7,7 @@ from pydantic import Field, field_validator, model_validator
 
 from supportcrawl.policy.floors import Gate
 from supportcrawl.policy.querying import Query
+from supportcrawl.policy.source import Source
 from supportcrawl.policy.values import (
     Address,
     Day,
@@ -114,6 +115,7 @@ class Events(Section):
 class PolicyFile(Section):
     allow: Many[Rule] = Field(min_length=1)
     tenant: Label = "default"
+    source: Source | None = None
     start: Many[Address] = ()
     discover: Many[Annotated[Literal["sitemap", "links"], Lower]] = ("sitemap", "links")
     sitemaps: Many[Address] = ()
@@ -134,3 +136,9 @@ class PolicyFile(Section):
     query: Query = Field(default_factory=Query)
     gate: Gate = Field(default_factory=Gate)
     events: Events | None = None
+
+    @field_validator("source", mode="before")
+    @classmethod
+    def _never_blank(cls, value: Any) -> Any:
+        """A source whose lines were lost must not turn into a crawl."""
+        return "" if value is None else value

@@ -1,6 +1,7 @@
 """The one verdict on a URL, shared by both middlewares, the browser, the pipelines and search."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import lru_cache
@@ -9,6 +10,7 @@ from urllib.parse import urlsplit
 from supportcrawl.policy.addresses import lenient_keys, lenient_segments, normalize, origin_of, plain_segments
 from supportcrawl.policy.schema import PolicyFile, Rule
 from supportcrawl.reasons import Reason
+from supportcrawl.records import PUBLIC
 
 # A request's purpose survives redirects, so the address itself must look the part.
 _SITEMAP_NAME = re.compile(
@@ -21,6 +23,7 @@ class Purpose(StrEnum):
     ROBOTS = "robots"
     SITEMAP = "sitemap"
     ASSET = "asset"  # a script, style or data request of a rendered page
+    API = "api"  # of the help desk that the policy names as its source
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +31,20 @@ class Verdict:
     refusal: Reason | None = None
     rule: Rule | None = None  # of an allowed address under a prefix
     decided_by: str | None = None  # the prefix or deny entry
+
+
+@dataclass(frozen=True, slots=True)
+class Approval:
+    """One row of an approved list."""
+
+    url: str
+    owner: str | None
+    content_class: str | None
+
+
+def approval_key(url: str) -> str:
+    """People add and drop the last slash, and sites redirect from one spelling to the other."""
+    return url.removesuffix("/")
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +68,10 @@ class Place:
 
 
 class Scope:
-    def __init__(self, file: PolicyFile) -> None:
+    def __init__(self, file: PolicyFile, approved: Mapping[str, Approval] | None = None) -> None:
+        self._approved = approved
+        self._rules_of_rows: dict[tuple[str, str | None, str | None], Rule] = {}
+        self._api = Place.of(file.source.api) if file.source and file.source.api else None
         rules = [(Place.of(rule.prefix), rule) for rule in file.allow]
         self._rules = sorted(rules, key=lambda pair: -len(pair[0].lenient))
         self._denied_paths = {"/".join(("", *lenient_segments(entry), "")): entry for entry in file.deny}
@@ -70,8 +90,11 @@ class Scope:
         if not (normal := normalize(url)):
             return Verdict(Reason.INVALID_URL)
         verdict = self._judge_spelling(normal, purpose)
-        if verdict.refusal or url == normal:
-            return verdict
+        if not verdict.refusal and url != normal:
+            verdict = self._judge_as_given(url, normal, purpose, verdict)
+        return verdict if self._approved is None else self._by_list(self._approved, normal, purpose, verdict)
+
+    def _judge_as_given(self, url: str, normal: str, purpose: Purpose, verdict: Verdict) -> Verdict:
         try:
             given = urlsplit(url)
         except ValueError:
@@ -82,7 +105,28 @@ class Scope:
         as_given = self._judge_spelling(f"{origin_of(normal)}{given.path or '/'}{query}", purpose)
         return as_given if as_given.refusal or as_given == verdict else Verdict(Reason.AMBIGUOUS_PATH)
 
+    def _by_list(self, approved: Mapping[str, Approval], url: str, purpose: Purpose, verdict: Verdict) -> Verdict:
+        if not (rule := verdict.rule) or purpose is Purpose.ROBOTS:
+            return verdict
+        if not (row := approved.get(approval_key(url))):
+            may_load = purpose is Purpose.ASSET and rule.access == PUBLIC and not rule.attributes
+            return verdict if may_load else Verdict(Reason.NOT_APPROVED)
+        if (key := (rule.prefix, row.owner, row.content_class)) not in self._rules_of_rows:
+            self._rules_of_rows[key] = rule.model_copy(
+                update={
+                    "owner": row.owner or rule.owner,
+                    "content_class": row.content_class or rule.content_class,
+                    # A row's class can keep a page for staff. It never opens one.
+                    "stated_access": None if rule.access == PUBLIC and row.content_class else rule.access,
+                }
+            )
+        return Verdict(rule=self._rules_of_rows[key], decided_by=verdict.decided_by)
+
     def _judge_spelling(self, url: str, purpose: Purpose) -> Verdict:
+        if purpose is Purpose.API:
+            place = Place.of(url)
+            is_api = self._api and self._api.holds(place) and ".." not in place.lenient
+            return Verdict() if is_api else Verdict(Reason.OUTSIDE_PREFIX)
         on_our_origin = origin_of(url) in self.origins
         if not on_our_origin and purpose is Purpose.PAGE:
             return Verdict(Reason.OTHER_ORIGIN)

@@ -1,12 +1,14 @@
 """One site's policy, ready to be asked."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from enum import StrEnum
 from functools import cached_property
 
+from supportcrawl.policy.addresses import origin_of
 from supportcrawl.policy.schema import BUILT_IN_WINDOWS, PolicyFile, Rule, Windows
-from supportcrawl.policy.scope import Scope
+from supportcrawl.policy.scope import Approval, Scope
 from supportcrawl.records import Selectors, digest
 
 
@@ -21,10 +23,11 @@ class Freshness(StrEnum):
 class Policy:
     site: str
     file: PolicyFile
+    approved: Mapping[str, Approval] | None = field(default=None, repr=False)  # the list that `source.urls` names
 
     @cached_property
     def scope(self) -> Scope:
-        return Scope(self.file)
+        return Scope(self.file, self.approved)
 
     @cached_property
     def text(self) -> str:
@@ -34,11 +37,27 @@ class Policy:
 
     @cached_property
     def version(self) -> str:
-        return digest(self.text)[:12]
+        return digest(self.text, *(self.approved or {}).values())[:12]
 
     @property
     def start(self) -> tuple[str, ...]:
+        if self.approved is not None:
+            return tuple(row.url for row in self.approved.values())
         return self.file.start or tuple(rule.prefix for rule in self.file.allow)
+
+    @property
+    def discover(self) -> tuple[str, ...]:
+        return () if self.file.source else self.file.discover
+
+    @property
+    def requested_origins(self) -> tuple[str, ...]:
+        source = self.file.source
+        return (origin_of(source.api),) if source and source.api else self.scope.origins
+
+    @property
+    def fetches_pages(self) -> bool:
+        """False where a help desk or a folder hands them over."""
+        return not self.file.source or self.approved is not None
 
     @property
     def selectors(self) -> Selectors:

@@ -6,6 +6,7 @@ from supportcrawl.errors import UsageError
 from supportcrawl.locations import policies_folder
 from supportcrawl.policy.loading import PolicyFolder
 from supportcrawl.spiders.site import SiteSpider
+from supportcrawl.spiders.source import SourceSpider
 
 
 class PolicySpiderLoader(SpiderLoader):
@@ -20,7 +21,10 @@ class PolicySpiderLoader(SpiderLoader):
         base = super().load(spider_name) if spider_name in super().list() else SiteSpider
         if not issubclass(base, SiteSpider):
             raise UsageError(f"{base.__name__} must be a subclass of supportcrawl.spiders.site.SiteSpider")
-        return type(base.__name__, (base,), {"name": spider_name, "policy": policy})
+        bases: tuple[type, ...] = (base,)
+        if not policy.fetches_pages and not issubclass(base, SourceSpider):
+            bases = (SourceSpider,) if base is SiteSpider else (base, SourceSpider)
+        return type(base.__name__, bases, {"name": spider_name, "policy": policy})
 
     def find_by_request(self, request: Request) -> list[str]:
         return [site for site, policy in self.policies.all().items() if policy.scope.judge(request.url).rule]

@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Mapping
 from importlib.metadata import version
 from itertools import chain
 from typing import Any, ClassVar, Self, cast
@@ -64,7 +64,7 @@ class SiteSpider(Spider):
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
         network = cls.policy.file.network
-        local = all(is_loopback(host_of(origin)) for origin in cls.policy.scope.origins)
+        local = all(is_loopback(host_of(origin)) for origin in cls.policy.requested_origins)
         about = f"knowledge base of a support bot{f'; {network.contact}' if network.contact else ''}"
         values = {
             "CONCURRENT_REQUESTS": network.concurrency or (LOOPBACK_CONCURRENCY if local else POLITE_CONCURRENCY),
@@ -113,10 +113,10 @@ class SiteSpider(Spider):
         self.job.frontier.take(lead, now=True)  # for its decision
         return None
 
-    async def download(self, url: str, purpose: Purpose) -> Fetch:
+    async def download(self, url: str, purpose: Purpose, headers: Mapping[str, str] | None = None) -> Fetch:
         """One answer, outside the queue but through every gate."""
         hops: list[Request] = []
-        request = Request(url, meta={"purpose": purpose, "hops": hops})
+        request = Request(url, headers=headers, meta={"purpose": purpose, "hops": hops})
         try:
             answer = await self.crawler.engine.download_async(request)
         except Exception:
@@ -194,7 +194,7 @@ class SiteSpider(Spider):
         store = Store.for_run(data_folder(), dry_run=dry_run)
         self.job = Crawl(store, policy, dry_run=dry_run, only=self._only, withdraw_unlisted=self._withdraw_unlisted)
         if policy.file.network.allow_private:
-            addresses = (*policy.scope.origins, *policy.file.sitemaps, *policy.file.assets)
+            addresses = (*policy.requested_origins, *policy.file.sitemaps, *policy.file.assets)
             resolver.private_allowed[self] = set(map(host_of, addresses))
 
     def _take_leftovers(self) -> None:

@@ -172,7 +172,7 @@ async def test_a_policy_written_under_a_challenge_works_once_it_is_lifted(init, 
     zendesk(site)
     site.outage = CHALLENGE
     draft = init(f"{site.origin}/hc/en-us/articles/2-Bins")
-    assert (draft.platform, codes(draft), len(site.seen)) == ("zendesk", ["challenge"], 2)
+    assert (draft.platform, codes(draft), len(site.seen)) == ("zendesk", ["challenge", "source_offered"], 2)
     site.outage = None
     assert len(admitted(await dry_run(project, site))) == 2
 

@@ -24,9 +24,13 @@ _NO_SELECTORS = Selectors()
 _NAMED_AS_BODY = ".article-body, .entry-content"
 
 
-def read_fragment(html: str, url: str | None) -> tuple[Block, ...]:
-    """The blocks of markup that is all article. Only concealed text is left out."""
-    return tuple(BlockWriter(Inline(url, None)).write(build(parse(html)).body.children))
+def read_fragment(html: str, url: str | None, drop: Iterable[str] = ()) -> tuple[Block, ...]:
+    """The blocks of markup that is all article. Only concealed text, and what `drop` selects, is left out."""
+    tree = parse(html)
+    page = build(tree, dropped={node.mem_id for selector in drop for node in _select(tree, selector)})
+    blocks = tuple(BlockWriter(Inline(url, None)).write(page.body.children))
+    page.release()
+    return blocks
 
 
 def read_html(text: str, url: str | None, selectors: Selectors = _NO_SELECTORS) -> Document:

@@ -1,0 +1,62 @@
+"""The `source` section of a policy: where its pages come from, in place of a crawl."""
+
+import re
+from functools import cached_property
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, model_validator
+
+from supportcrawl.policy.values import Label, Lower, Many, Name, Prefix, Section
+from supportcrawl.records import PUBLIC
+
+# Each help desk's key, and the one path of its API that may be requested.
+API_PATHS = {"zendesk": "/api/v2/help_center", "intercom": "/articles"}
+NO_AUDIENCE_SET = "unset"
+_OF_DESKS = {"locales", "segments", "skip_labels"}
+_KEYS_OF = {**dict.fromkeys(API_PATHS, _OF_DESKS), "folder": {"url", "addresses", "git"}, "urls": set()}
+
+
+def _locale(text: str) -> str:
+    if not re.fullmatch(r"[a-z]{2,3}(?:-[a-z0-9]{1,8})*", locale := text.replace("_", "-")):
+        raise ValueError(f"{text!r} is not a locale; write a list, like [en-us, de]")
+    return locale
+
+
+class Source(Section):
+    zendesk: Prefix | None = None
+    intercom: Prefix | None = None
+    locales: Many[Annotated[Label, AfterValidator(_locale)]] = ()
+    segments: dict[Label, Label] = {}
+    skip_labels: Many[Label] = ()
+
+    folder: Name | None = None
+    url: Prefix | None = None
+    addresses: Annotated[Literal["clean", "slash", "html", "file"], Lower] = "clean"
+    git: bool = True
+
+    urls: Name | None = None
+
+    @cached_property
+    def kind(self) -> str:
+        return next(kind for kind in _KEYS_OF if getattr(self, kind))
+
+    @cached_property
+    def api(self) -> str | None:
+        """The address under which a help desk's API may be requested."""
+        if not (path := API_PATHS.get(self.kind)):
+            return None
+        given: str = getattr(self, self.kind)
+        # People paste the help centre's address, or the API's own.
+        return re.sub(r"(?<!/)/(?:hc|api/v2|articles)(?:/.*)?$|/$", "", given) + path
+
+    @model_validator(mode="after")
+    def _is_one_source(self) -> Self:
+        if sum(bool(getattr(self, kind)) for kind in _KEYS_OF) != 1:
+            raise ValueError(f"name one of {', '.join(_KEYS_OF)}")
+        if stray := self.model_fields_set - _KEYS_OF[self.kind] - {self.kind}:
+            raise ValueError(f"{min(stray)} does not go with {self.kind}")
+        if self.folder and not self.url:
+            raise ValueError("a folder needs url, the address under which its files are published")
+        if opened := [name for name, label in self.segments.items() if label == PUBLIC and name != NO_AUDIENCE_SET]:
+            raise ValueError(f"a restricted article is never public; give the segment {opened[0]} another label")
+        return self

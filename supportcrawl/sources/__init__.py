@@ -1,0 +1,1 @@
+"""Pages that are handed over rather than crawled: from a help desk's API, or from a folder."""

@@ -1,0 +1,17 @@
+"""Where a policy's folder is on this machine."""
+
+import os
+from pathlib import Path
+
+from supportcrawl.locations import policies_folder
+from supportcrawl.policy.source import Source
+from supportcrawl.sources.errors import SourceError
+
+
+def folder_of(source: Source) -> Path:
+    """A relative one lies in the project, beside the policies folder, wherever the command is run."""
+    assert source.folder
+    folder = (policies_folder().parent / Path(os.path.expandvars(source.folder)).expanduser()).resolve()
+    if not folder.is_dir():
+        raise SourceError(f"There is no folder at {folder}. A relative `folder` starts beside the policies folder.")
+    return folder

@@ -1,0 +1,44 @@
+"""What the syncs of a help desk and of a folder share."""
+
+from collections.abc import AsyncIterator, Iterable, Sequence
+
+from supportcrawl.ingest.candidate import Fetch
+from supportcrawl.ingest.crawl import Crawl
+from supportcrawl.reasons import Reason
+from supportcrawl.sources.errors import SourceError
+
+
+class Sync:
+    """One run's reading of a source. Each fetch must be through the steps before the next is asked for."""
+
+    def __init__(self, job: Crawl) -> None:
+        assert job.run.policy.file.source
+        self.job, self.run, self.source = job, job.run, job.run.policy.file.source
+        # The addresses that need the source's word, even if it does not list them.
+        self.expected: Sequence[str] = job.only or sorted({*job.known_addresses(), *job.run.announced})
+
+    async def fetches(self) -> AsyncIterator[Fetch]:
+        try:
+            async for fetch in self._read():
+                yield fetch
+        except SourceError as error:
+            if error.reason is not Reason.STOPPED:
+                self.run.alert(error.reason.value, str(error))
+                for url in self.undecided(self.expected):
+                    yield self.failure(url, error)
+
+    def failure(self, url: str, error: SourceError) -> Fetch:
+        self.run.alert(error.reason.value, str(error))
+        return Fetch(url, failure=error.reason, detail=str(error))
+
+    def undecided(self, urls: Iterable[str]) -> list[str]:
+        return [url for url in urls if url not in self.run.tally.latest]
+
+    def check_budget(self, count: int) -> None:
+        if count > (limit := self.run.policy.file.limits.pages):
+            raise SourceError(
+                f"The source has more than limits.pages ({limit:,}). Raise the limit.", Reason.OVER_BUDGET
+            )
+
+    def _read(self) -> AsyncIterator[Fetch]:
+        raise NotImplementedError

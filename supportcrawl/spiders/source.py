@@ -1,0 +1,38 @@
+"""The spider behind a policy whose pages come from a help desk or a folder."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from functools import partial
+from typing import Any
+
+from supportcrawl.ingest.candidate import Candidate
+from supportcrawl.ingest.frontier import Lead
+from supportcrawl.items import PageItem
+from supportcrawl.policy.scope import Purpose
+from supportcrawl.sources.desk_sync import DeskSync
+from supportcrawl.sources.desks import desk_of
+from supportcrawl.sources.folder import FolderSync
+from supportcrawl.sources.sync import Sync
+from supportcrawl.spiders.site import SiteSpider
+
+
+class SourceSpider(SiteSpider):
+    """Requests no page. The API passes the gates, and what the source hands over passes the pipelines."""
+
+    async def start(self) -> AsyncIterator[Any]:
+        async for fetch in self._sync().fetches():
+            while self.job.run.behind and not self.stopping:
+                await asyncio.sleep(0.02)
+            if self.stopping:
+                return
+            # Not yielded: the sync goes by what the pipelines decided, so it must wait for them.
+            item = PageItem(Candidate(fetch), Lead(fetch.url, fetch.found_on, follow=False))
+            await self.crawler.engine.scraper.start_itemproc_async(item, response=None)
+            await asyncio.sleep(0)  # lets Ctrl-C through
+        return
+        yield
+
+    def _sync(self) -> Sync:
+        if desk := desk_of(self.policy):
+            return DeskSync(self.job, desk, partial(self.download, purpose=Purpose.API, headers=desk.headers))
+        return FolderSync(self.job)

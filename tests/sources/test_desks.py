@@ -1,0 +1,165 @@
+"""What holds for every help desk."""
+
+import time
+
+import pytest
+from desk_apis import TOKEN, IntercomApi, ZendeskApi, write_desk_policy
+from helpdesk import Reply, moved
+
+from supportcrawl.curation import review
+from supportcrawl.curation.replay import replay
+from supportcrawl.curation.sites import Signature
+from supportcrawl.policy.loading import PolicyFolder
+
+RESTRICTED = {ZendeskApi: {"user_segment_id": 7}, IntercomApi: {"help_center_audience": "all_users"}}
+OPEN = {ZendeskApi: {"user_segment_id": None}, IntercomApi: {"help_center_audience": "everyone"}}
+DRAFT = {ZendeskApi: {"draft": True}, IntercomApi: {"state": "draft"}}
+PUBLISHED = {ZendeskApi: {"draft": False}, IntercomApi: {"state": "published"}}
+SEGMENTS = {"segments": {"7": "customers", "all_users": "customers"}}
+
+
+def delete(desk, number):
+    return desk.records.pop(("en-us", number) if isinstance(desk, ZendeskApi) else number)
+
+
+def is_second_page(query):
+    return "page[after]" in query or query.get("page") == "2"
+
+
+async def test_an_article_is_created_edited_restricted_unpublished_deleted_and_restored(project, desk, readers):
+    kind = type(desk)
+    write_desk_policy(project, desk, SEGMENTS)
+    url = desk.put(1, "Refunds", "Refunds are paid within 30 days.")
+    first = await project.crawl()
+    assert (first.total("accepted"), first.alerts) == (13, [])
+    assert project.ask("How soon are refunds paid?").passages[0].url == url
+    assert {seen.headers["authorization"] for seen in desk.seen} == {f"Bearer {TOKEN}"}
+    assert TOKEN.encode() not in project.stored_bytes()
+
+    desk.put(1, vote_sum=5)
+    again = await project.crawl()
+    assert (again.total("unchanged"), again.embedded, len(desk.seen)) == (13, 0, 6)
+
+    old, url = url, desk.put(1, "Getting a refund", "Refunds are paid within 45 days.")
+    assert (await project.crawl()).embedded == 1
+    assert (project.verdict(url), project.decisions()[old].redirects) == (("accepted", "changed"), (url,))
+    assert "45 days" in project.served()[url] and old not in project.served()
+
+    desk.put(1, **RESTRICTED[kind])
+    await project.crawl()
+    assert readers()[url] == {"customers"}
+    assert url not in [passage.url for passage in project.ask("How soon are refunds paid?").passages]
+    assert project.ask("How soon are refunds paid?", access=["customers"]).passages[0].url == url
+
+    desk.put(1, **DRAFT[kind] | OPEN[kind])
+    await project.crawl()
+    assert project.verdict(url) == ("withdrawn", "unpublished")
+
+    desk.put(1, **PUBLISHED[kind])
+    await project.crawl()
+    record = delete(desk, 1)
+    assert (await project.crawl()).alerts == []
+    assert project.verdict(url) == ("withdrawn", "removed") and url not in project.served()
+
+    desk.put(1, **record)
+    assert (await project.crawl()).embedded == 0
+    assert (project.verdict(url), readers()[url]) == (("accepted", "returned"), set())
+
+
+async def test_a_segment_without_a_label_waits_for_review_and_no_approval_makes_it_public(project, desk, readers):
+    url = desk.put(1)
+    await project.crawl()
+    desk.put(1, **RESTRICTED[type(desk)])
+    await project.crawl()
+    assert project.verdict(url) == ("quarantined", "unknown_audience") and url not in readers()
+
+    store, policies = project.store(), PolicyFolder(project.policies)
+    requests = len(desk.seen)
+    review.approve(store, policies, review.queue(store, policies), Signature.of("docs"))
+    assert readers()[url] in ({"segment-7"}, {"segment-all_users"})
+    replay(store, write_desk_policy(project, desk, SEGMENTS))
+    assert (readers()[url], len(desk.seen)) == ({"customers"}, requests)
+
+
+async def test_a_listing_that_fails_withdraws_nothing_and_says_why(project, desk, elsewhere):
+    await project.crawl()
+    served = project.served()
+    delete(desk, 105)
+    faults = {
+        "401 Unauthorized": lambda path, query: setattr(desk, "token", "a newer one"),
+        "429 Too Many Requests (Slow down)": lambda path, query: Reply("Slow down", 429, {"Retry-After": "0"}),
+        "status 500": lambda path, query: is_second_page(query) and Reply("", 500),
+        "did not answer with articles": lambda path, query: is_second_page(query) and Reply("<h1>Maintenance</h1>"),
+        "it has no": lambda path, query: Reply("{}"),
+        "outside the address": lambda path, query: is_second_page(query) and moved(elsewhere.origin + path),
+        # It expires after the listing, just as the missing article is asked for.
+        "401": lambda path, query: path.endswith("/105") and setattr(desk, "token", "a newer one"),
+    }
+    for cause, desk.fault in faults.items():
+        desk.token = TOKEN
+        summary = await project.crawl()
+        assert cause in summary.alerts[0].message
+        assert project.served() == served
+    assert elsewhere.seen == []
+
+
+async def test_a_rate_limit_is_waited_out(project, desk):
+    until = []
+
+    def limit(path, query):
+        if is_second_page(query) and not until:
+            until.append(int(time.time()) + 2)
+            said = {"Retry-After": "2"} if isinstance(desk, ZendeskApi) else {"X-RateLimit-Reset": until[0]}
+            return Reply("Number of allowed API requests per minute exceeded", 429, said)
+        return Reply("Too early", 400) if until and time.time() < until[0] else None
+
+    desk.fault = limit
+    summary = await project.crawl(dry_run=True)
+    assert (summary.total("accepted"), summary.alerts) == (12, [])
+
+
+async def test_only_asks_for_just_those_articles_and_decides_each_address(project, desk):
+    edited, deleted, other = (desk.put(number) for number in (1, 2, 3))
+    await project.crawl()
+    desk.put(1, text="The gate opens at six.")
+    created = desk.put(4)
+    delete(desk, 2), delete(desk, 3)
+    desk.seen.clear()
+    short, no_article, foreign = created.rpartition("-topic")[0], "https://help.harbor.example/x", "https://x.example/"
+    short = short or created.rpartition("-Topic")[0]
+
+    summary = await project.crawl(only=[edited, deleted, short, no_article, foreign])
+    assert summary.alerts == []
+    assert [seen.path.rpartition("/")[2][:8] for seen in desk.seen] == ["1", "2", "4", "articles"]
+    assert [project.verdict(url)[1] for url in (edited, deleted, short, created, no_article, foreign)] == [
+        *("changed", "removed", "redirected", "new", "removed", "other_origin")
+    ]
+    assert other in project.served()
+
+    desk.token = "a newer one"
+    assert (await project.crawl(only=[edited])).alerts[0].code == "site_refused"
+    assert project.verdict(edited) == ("failed", "site_refused") and edited in project.served()
+
+
+async def test_one_odd_record_fails_alone(project, desk):
+    odd, deleted = desk.put(1), desk.put(2)
+    await project.crawl()
+    desk.put(1, body={"blocks": []})
+    delete(desk, 2)
+    assert "The article 1 is not as" in (await project.crawl()).alerts[0].message
+    assert (project.verdict(odd), project.verdict(deleted)) == (("failed", "unreadable"), ("withdrawn", "removed"))
+
+
+async def test_an_endless_listing_ends_at_the_budget(project, desk):
+    write_desk_policy(project, desk, limits={"pages": 8})
+    assert "limits.pages (8)" in (await project.crawl(dry_run=True)).alerts[0].message
+
+
+@pytest.mark.parametrize("body", ["", "<div>" * 5000], ids=["empty", "too deep"])
+async def test_a_restriction_holds_even_if_the_new_text_cannot_be_read(project, zendesk, body):
+    write_desk_policy(project, zendesk, SEGMENTS)
+    url = zendesk.put(1)
+    await project.crawl()
+    zendesk.put(1, body=body, user_segment_id=7)
+    await project.crawl()
+    assert project.verdict(url) == ("withdrawn", "no_text")

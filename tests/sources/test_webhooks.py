@@ -1,0 +1,96 @@
+import base64
+import hashlib
+import hmac
+import json
+import secrets
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from desk_apis import ZendeskApi, write_desk_policy
+from serving import Api, eventually
+
+from supportcrawl.ledger import events
+
+SECRET = "dGhlIHNpZ25pbmcgc2VjcmV0IG9mIHRoZSBkZXNr"
+
+
+def delivery(desk, topic, number, *, secret=SECRET, age=timedelta(), **about):
+    """A body and its headers, as each vendor documents them."""
+    at, message = datetime.now(UTC) - age, secrets.token_hex(8)
+    if isinstance(desk, ZendeskApi):
+        about = {"locale": about["locale"]} if "locale" in about else {}
+        event = {"type": f"zen:event-type:article.{topic}", "id": message, "detail": {"id": str(number)}}
+        body, timestamp = json.dumps(event | {"event": about}).encode(), f"{at:%Y-%m-%dT%H:%M:%SZ}"
+        signature = base64.b64encode(hmac.new(secret.encode(), timestamp.encode() + body, hashlib.sha256).digest())
+        return body, {
+            "X-Zendesk-Webhook-Signature": signature.decode(),
+            "X-Zendesk-Webhook-Signature-Timestamp": timestamp,
+        }
+    item = {"type": "article", "id": str(number), "url": about.get("url")}
+    event = {"topic": f"article.{topic}", "id": message, "created_at": int(at.timestamp()), "data": {"item": item}}
+    body = json.dumps(event).encode()
+    return body, {"X-Hub-Signature": f"sha1={hmac.new(secret.encode(), body, hashlib.sha1).hexdigest()}"}
+
+
+def send(api, signed):
+    return api.call("/v1/events/harbor", signed[0], headers=signed[1])
+
+
+def waiting(project):
+    with project.store().ledger.reading() as db:
+        return list(events.waiting(db, "harbor"))
+
+
+@pytest.fixture
+def api(project, desk):
+    write_desk_policy(project, desk, events={"secret": SECRET})
+    with Api.in_process() as api:
+        yield api
+
+
+async def test_an_event_suspends_its_article_until_the_help_desk_has_answered(project, desk, api):
+    edited, deleted, untouched = (desk.put(number) for number in (1, 2, 3))
+    await project.crawl()
+    renamed, created = desk.put(1, "Opening hours", "The gate opens at six."), desk.put(4)
+    desk.records.pop(("en-us", 2), None) or desk.records.pop(2)
+
+    first = delivery(desk, "published", 1, locale="en-us", url=renamed)
+    assert send(api, first).json()["suspended"] == [edited]
+    assert send(api, first).json()["repeated"]
+    for later in (("unpublished", 2), ("unpublished", 3), ("unpublished", 99)):
+        assert send(api, delivery(desk, *later)).status == 202
+    send(api, delivery(desk, "published", 4, locale="en-us", url=created))
+    assert len(project.served()) == 12
+
+    assert (await project.crawl(only=waiting(project))).alerts == []
+    served = project.served()
+    assert served[renamed] == "The gate opens at six."
+    assert ({edited, deleted, untouched, created} & served.keys(), waiting(project)) == ({untouched, created}, [])
+
+    send(api, delivery(desk, "unpublished", 3))
+    await project.crawl()  # a whole sync answers for it too
+    assert (untouched in project.served(), waiting(project)) == (True, [])
+
+
+def test_what_the_help_desk_did_not_just_sign_is_refused(project, desk, api):
+    url = desk.put(1)
+    body, headers = delivery(desk, "published", 1, url=url)
+    refused = [
+        delivery(desk, "published", 1, url=url, secret="another"),
+        delivery(desk, "published", 1, url=url, age=timedelta(hours=4)),
+        delivery(desk, "published", 1, url=url, age=timedelta(hours=-4)),
+        (body + b" ", headers),
+        (body, dict.fromkeys(headers, "é")),
+    ]
+    assert [send(api, each).status for each in refused] == [401] * 5
+    assert send(api, delivery(desk, "published", "../../users")).status == 400
+    assert send(api, delivery(desk, "vote_created", 1)).status == 202
+    assert waiting(project) == []
+
+
+def test_the_server_fetches_what_zendesk_announces(project, zendesk):
+    write_desk_policy(project, zendesk, events={"secret": SECRET})
+    url = zendesk.put(1, "Refunds", "Refunds are paid within 30 days.")
+    with Api.by_command(project.folder) as api:
+        assert send(api, delivery(zendesk, "published", 1, locale="en-US")).status == 202
+        assert eventually(lambda: api.search("How soon are refunds paid?")["passages"])[0]["url"] == url
