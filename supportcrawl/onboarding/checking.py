@@ -82,8 +82,9 @@ def judge(url: str, policies: Sequence[Policy]) -> list[Judged]:
 
 
 def _on_rules(policy: Policy) -> Iterator[Alert]:
+    ownerless = {rule.prefix for rule in policy.rules if not rule.owner}
     for rule in policy.file.allow:
-        if not rule.owner:
+        if rule.prefix in ownerless:
             yield Alert(Reason.NO_OWNER, f"{rule.prefix} has no owner, so its pages that name none wait for review.")
         if (verdict := policy.scope.judge(rule.prefix)).refusal is Reason.DENIED_PATH:
             yield Alert("rule_denied", f"The deny entry {verdict.decided_by} shuts out all of {rule.prefix}")

@@ -34,11 +34,11 @@ class _Row:
     content_class: str = ""
 
 
-def read_list(path: Path, file: PolicyFile) -> dict[str, Approval]:
+def read_list(path: Path, file: PolicyFile, source: bytes | None = None) -> dict[str, Approval]:
     """By `approval_key`. Raises `UsageError` with the line and the fix."""
     if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
         raise UsageError(f"{path}: save the sheet as CSV")
-    text = read_text(path, MAX_LIST_BYTES)
+    text = read_text(path, MAX_LIST_BYTES, source)
     sheet = Sheet.find(text, path, _key_for, "url")
     classes = {_bare(name): name for name in BUILT_IN_WINDOWS | file.classes}
     schemes = {origin_of(rule.prefix).partition("://")[2]: rule.prefix.partition(":")[0] for rule in file.allow}
@@ -47,6 +47,8 @@ def read_list(path: Path, file: PolicyFile) -> dict[str, Approval]:
         if row.content_class and _bare(row.content_class) not in classes:
             hint = suggest(row.content_class, list(classes.values()))
             raise UsageError(f"{row.where}: {row.content_class[:80]!r} is an unknown class; {hint}")
+        if re.search(r"[\x00-\x1f\x7f-\x9f]", row.owner):
+            raise UsageError(f"{row.where}: the owner {row.owner[:80]!r} holds a control character; remove it")
         approval = Approval(_address(row, schemes), row.owner or None, classes.get(_bare(row.content_class)))
         earlier = approved.setdefault(approval_key(approval.url), approval)
         if replace(approval, url=earlier.url) != earlier:

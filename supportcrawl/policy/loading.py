@@ -29,7 +29,8 @@ class PolicyFolder:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._loaded: dict[Path, tuple[bytes, object, Policy]] = {}
+        self._loaded: dict[Path, tuple[bytes, Policy]] = {}
+        self._list_stamps: dict[Path, object] = {}
 
     def files(self) -> dict[str, Path]:
         if not self.path.is_dir():
@@ -62,31 +63,34 @@ class PolicyFolder:
         except OSError as error:
             raise PolicyError(f"{path}: {error.strerror}") from None
         known = self._loaded.get(path)
-        if not known or known[:2] != (source, _list_stamp(known[2].file, path)):
+        if not known or known[0] != source or self._list_stamps.get(path) != _list_stamp(known[1].file, path):
             keys = _parse_file(source, path)
-            # The stamp comes first, so that a list which is saved meanwhile is read again.
-            known = self._loaded[path] = source, _list_stamp(keys, path), _with_list(keys, path)
-        return known[2]
+            stamp = _list_stamp(keys, path)  # first, so that a list which is saved meanwhile is read again
+            known = self._loaded[path] = source, _with_list(keys, path)
+            self._list_stamps[path] = stamp
+        return known[1]
 
 
-def parse_policy(source: bytes, path: Path) -> Policy:
-    return _with_list(_parse_file(source, path), path)
+def parse_policy(source: bytes, path: Path, list_source: bytes | None = None) -> Policy:
+    """Its approved list, if it has one, is read from `list_source`, or else from beside `path`."""
+    return _with_list(_parse_file(source, path), path, list_source)
 
 
-def _with_list(file: PolicyFile, path: Path) -> Policy:
+def _with_list(file: PolicyFile, path: Path, list_source: bytes | None = None) -> Policy:
     try:
-        return Policy(path.stem, file, read_list(listed, file) if (listed := _list_path(file, path)) else None)
+        listed = list_path(file, path)
+        return Policy(path.stem, file, read_list(listed, file, list_source) if listed else None)
     except UsageError as error:
         raise PolicyError(str(error)) from None
 
 
-def _list_path(file: PolicyFile, path: Path) -> Path | None:
+def list_path(file: PolicyFile, path: Path) -> Path | None:
     return path.parent / Path(file.source.urls).expanduser() if file.source and file.source.urls else None
 
 
 def _list_stamp(file: PolicyFile, path: Path) -> object:
     with suppress(OSError):
-        if listed := _list_path(file, path):
+        if listed := list_path(file, path):
             status = listed.stat()
             return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
     return None

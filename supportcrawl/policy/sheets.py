@@ -18,12 +18,14 @@ CELL_START, FORMULA = r"(?:^|(?<=;))", r"(?='*\s*[=+\-@＝＋－＠])"
 _BLANKS = {"", "-", "–", "—", "n/a"}
 
 
-def read_text(path: Path, max_bytes: int) -> str:
+def read_text(path: Path, max_bytes: int, source: bytes | None = None) -> str:
+    """`source` stands in for the file's bytes."""
     from bs4.dammit import UnicodeDammit
 
     try:
-        with path.open("rb") as file:
-            source = file.read(max_bytes + 1)
+        if source is None:
+            with path.open("rb") as file:
+                source = file.read(max_bytes + 1)
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}") from None
     if len(source) > max_bytes:

@@ -45,6 +45,13 @@ class Policy:
             return tuple(row.url for row in self.approved.values())
         return self.file.start or tuple(rule.prefix for rule in self.file.allow)
 
+    @cached_property
+    def rules(self) -> tuple[Rule, ...]:
+        """Those that pages can fall under. An approved list gives its own owners and classes."""
+        if self.approved is None:
+            return self.file.allow
+        return tuple({id(rule): rule for url in self.start if (rule := self.scope.judge(url).rule)}.values())
+
     @property
     def discover(self) -> tuple[str, ...]:
         return () if self.file.source else self.file.discover

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from http.client import responses
 
-from supportcrawl.extract.article import Article
+from supportcrawl.extract.article import DRAFT, Article
 from supportcrawl.extract.formats import ARTICLE_TYPE
 from supportcrawl.ingest.candidate import Fetch
 from supportcrawl.ingest.crawl import Crawl
@@ -107,6 +107,8 @@ class DeskSync(Sync):
             if addresses := self._addresses_of(article):
                 *via, url = addresses
                 yield Fetch(url, 200, {"content-type": ARTICLE_TYPE}, article.stored(), via, found_on)
+            elif article.state != DRAFT:
+                self.run.alert("no_address", f"The article {article.id} is no draft, but has no address to cite it by.")
 
     def _addresses_of(self, article: Article) -> list[str]:
         """Its own comes last. The help centre redirects from the others, so they are treated as redirects."""

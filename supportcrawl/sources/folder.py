@@ -34,15 +34,17 @@ class FolderSync(Sync):
     async def _read(self) -> AsyncIterator[Fetch]:
         paths = await asyncio.to_thread(self._list)
         self.run.site_answered = True
-        wanted = set(self.job.only)
+        wanted, absent = set(self.job.only), {url for url in self.expected if url not in paths}
         for url, path in paths.items():
-            if not wanted or url in wanted:
-                yield self._fetch(url, path)
+            # Servers redirect between the spellings with and without the last slash.
+            via = list(absent & {url.removesuffix("/"), f"{url}/"})
+            if not wanted or url in wanted or via:
+                absent.difference_update(via)
+                yield replace(self._fetch(url, path), via=via)
         # A page whose text is now at another address was moved, not lost.
         self.run.effects.moved.update(twin.identity for twin in self.run.effects.twins.values())
-        for url in self.expected:
-            if url not in paths:
-                yield Fetch(url, refusal=Reason.REMOVED)
+        for url in sorted(absent):
+            yield Fetch(url, refusal=Reason.REMOVED)
 
     def _list(self) -> dict[str, str]:
         """Each address, and the path of its file."""

@@ -52,7 +52,7 @@ class Intercom(Desk):
                 url=url,
                 locale=locale.lower() if locale else key.locale if key else None,
                 title=content.get("title") or "",
-                body=content["body"] or "",
+                body=content.get("body") or "",
                 edited_at=datetime.fromtimestamp(content["updated_at"], UTC) if content.get("updated_at") else None,
                 state=str(content.get("state") or UNKNOWN),
                 audience=_audience(record, content),

@@ -11,7 +11,10 @@ from supportcrawl.sources.errors import SourceError
 def folder_of(source: Source) -> Path:
     """A relative one lies in the project, beside the policies folder, wherever the command is run."""
     assert source.folder
-    folder = (policies_folder().parent / Path(os.path.expandvars(source.folder)).expanduser()).resolve()
+    given = Path(os.path.expandvars(source.folder)).expanduser()
+    if "SUPPORTCRAWL_EGG" in os.environ and not given.is_absolute():
+        raise SourceError(f"Scrapyd has no project in which to look for {given}. Give `folder` an absolute path.")
+    folder = (policies_folder().parent / given).resolve()
     if not folder.is_dir():
         raise SourceError(f"There is no folder at {folder}. A relative `folder` starts beside the policies folder.")
     return folder

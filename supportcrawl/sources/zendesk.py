@@ -42,10 +42,10 @@ class Zendesk(Desk):
         yield Article(
             platform=self.name,
             id=id_of(record["id"]),
-            url=record["html_url"],
+            url=record.get("html_url"),
             locale=locale,
             title=record.get("title") or "",
-            body=record["body"] or "",
+            body=record.get("body") or "",
             edited_at=from_iso(record.get("edited_at") or record.get("updated_at") or ""),
             state=DRAFT if draft is True else PUBLISHED if draft is False else UNKNOWN,
             audience=tuple(sorted({str(each) for each in segments if each is not None})) if says_who else (UNKNOWN,),

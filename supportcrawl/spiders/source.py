@@ -30,7 +30,7 @@ class SourceSpider(SiteSpider):
             await self.crawler.engine.scraper.start_itemproc_async(item, response=None)
             await asyncio.sleep(0)  # lets Ctrl-C through
         return
-        yield
+        yield  # Scrapy wants a generator
 
     def _sync(self) -> Sync:
         if desk := desk_of(self.policy):

@@ -4,6 +4,7 @@ from project import rule
 
 from supportcrawl.errors import PolicyError
 from supportcrawl.onboarding.checking import check_file
+from supportcrawl.policy.loading import parse_policy
 from supportcrawl.policy.scope import Purpose
 
 A, B = "https://help.harbor.example/a", "https://help.harbor.example/b?x=1"
@@ -62,12 +63,20 @@ def test_a_text_file_has_one_address_on_each_line(project, content):
         (f"{A}\nRefund policy\n", ":2: 'Refund policy' is not one address"),
         (f"{A} {B}\n", "is not one address"),
         (f'url\n"{A}\n', "close each quoted cell"),
+        (f"url,owner\n{A},\x1b[32mops\n", "control character"),
         (b"PK\x03\x04\x00\x00", "not text"),
     ],
 )
 def test_a_list_that_could_be_misread_is_refused_with_its_line(project, content, message):
     with pytest.raises(PolicyError, match=message):
         load(project, content)
+
+
+def test_a_list_that_comes_as_bytes_gives_the_same_policy(project):
+    version, path = load(project, CLEAN).version, project.policies / "harbor.yaml"
+    (project.policies / "approved.csv").unlink()
+    assert parse_policy(path.read_bytes(), path, CLEAN.encode()).version == version
+    assert parse_policy(path.read_bytes(), path, A.encode()).version != version
 
 
 def test_a_row_never_opens_what_its_rule_keeps_closed(project):

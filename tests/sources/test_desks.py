@@ -9,6 +9,7 @@ from helpdesk import Reply, moved
 from supportcrawl.curation import review
 from supportcrawl.curation.replay import replay
 from supportcrawl.curation.sites import Signature
+from supportcrawl.errors import PolicyError
 from supportcrawl.policy.loading import PolicyFolder
 
 RESTRICTED = {ZendeskApi: {"user_segment_id": 7}, IntercomApi: {"help_center_audience": "all_users"}}
@@ -148,6 +149,29 @@ async def test_one_odd_record_fails_alone(project, desk):
     delete(desk, 2)
     assert "The article 1 is not as" in (await project.crawl()).alerts[0].message
     assert (project.verdict(odd), project.verdict(deleted)) == (("failed", "unreadable"), ("withdrawn", "removed"))
+
+
+async def test_an_article_that_cannot_be_asked_for_does_not_hold_up_the_others(project, zendesk):
+    failing, deleted = zendesk.put(1), zendesk.put(2)
+    await project.crawl()
+    delete(zendesk, 1), delete(zendesk, 2)
+    zendesk.fault = lambda path, query: path.endswith("/1") and Reply("", 500)
+    assert "status 500" in (await project.crawl()).alerts[0].message
+    assert (project.verdict(failing)[0], project.verdict(deleted)[0]) == ("failed", "withdrawn")
+
+
+async def test_a_sync_that_is_stopped_withdraws_nothing(project, zendesk):
+    await project.crawl()
+    delete(zendesk, 100)
+    summary = await project.crawl(settings={"CLOSESPIDER_PAGECOUNT": 1})
+    assert ([alert.code for alert in summary.alerts], len(project.served())) == (["stopped"], 12)
+
+
+async def test_a_token_that_is_not_set_stops_it_before_any_request(project, zendesk, monkeypatch):
+    monkeypatch.delenv("DESK_TOKEN")
+    with pytest.raises(PolicyError, match="DESK_TOKEN"):
+        await project.crawl()
+    assert zendesk.seen == []
 
 
 async def test_an_endless_listing_ends_at_the_budget(project, desk):

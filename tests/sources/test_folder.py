@@ -216,6 +216,11 @@ async def test_a_missing_or_empty_folder_withdraws_nothing(project, docs):
     assert project.served() == {}
 
 
+async def test_under_scrapyd_a_relative_folder_is_refused(project, docs, monkeypatch):
+    monkeypatch.setenv("SUPPORTCRAWL_EGG", "project.egg")
+    assert "absolute path" in (await project.crawl(dry_run=True)).alerts[0].message
+
+
 async def test_only_reads_just_those_files(project, docs, monkeypatch):
     monkeypatch.setenv("DOCS", str(docs))
     write_policy(project, {"folder": "${DOCS}"})
@@ -223,7 +228,7 @@ async def test_only_reads_just_those_files(project, docs, monkeypatch):
     edited, passed_over = (write(docs, f"other-{number}.md", f"It opens at {number}.") for number in (1, 2))
     for number in (3, 4):
         (docs / f"other-{number}.md").unlink()
-    summary = await project.crawl(only=[edited, f"{SITE}other-3"])
+    summary = await project.crawl(only=[f"{edited}/", f"{SITE}other-3"])
     assert (summary.counts["accepted"], summary.counts["withdrawn"]) == ({"changed": 1}, {"removed": 1})
     assert "opens" not in project.served()[passed_over] and f"{SITE}other-4" in project.served()
 
