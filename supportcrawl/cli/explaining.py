@@ -115,6 +115,31 @@ def diff(
         say("No page differs.")
 
 
+@commands.command()
+def gaps(
+    tenant: Annotated[str | None, typer.Option(help="Only this tenant.")] = None,
+    days: Annotated[int, typer.Option(min=1, max=3650, help="Look this many days back.")] = 30,
+    limit: Annotated[int, typer.Option(min=1, help="List this many gaps.")] = 20,
+    as_json: Json = False,
+) -> None:
+    """Group the questions that got no source or a withheld one, the most asked first."""
+    from supportcrawl.cli.reports import tell_gaps
+    from supportcrawl.curation.gaps import gaps
+    from supportcrawl.curation.sites import known_sites, require
+    from supportcrawl.retrieval.asking import label
+
+    store, policies = opened(to_read=True)
+    if tenant:
+        with store.ledger.reading() as db:
+            require("tenant", label(tenant), {site.tenant for site in known_sites(db, policies).values()})
+    found = gaps(store, policies, days, [label(tenant)] if tenant else None)
+    if as_json:
+        for each in found[:limit]:
+            emit(each)
+    else:
+        tell_gaps(found, limit, days)
+
+
 def _run_id(text: str) -> int:
     try:
         return int(text)

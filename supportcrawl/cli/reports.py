@@ -1,4 +1,4 @@
-"""`status`, `report`, `runs` and `diff`, for people."""
+"""`status`, `report`, `runs`, `diff` and `gaps`, for people."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,6 +7,7 @@ from datetime import timedelta
 from supportcrawl.cli.output import say, say_table
 from supportcrawl.cli.stories import when
 from supportcrawl.curation.diff import Difference, PageChange
+from supportcrawl.curation.gaps import Gap
 from supportcrawl.curation.runs import ManifestEntry, RunRecord, RunState
 from supportcrawl.curation.status import SiteReport, SiteStatus
 from supportcrawl.reasons import Reason
@@ -90,6 +91,22 @@ def tell_difference(difference: Difference) -> None:
         say(f"{name.replace('_', ' ')}: {old or 'none'} -> {new or 'none'}", fg="yellow")
     tell_lines(difference.text)
     say()
+
+
+def tell_gaps(gaps: Sequence[Gap], limit: int, days: int) -> None:
+    if not gaps:
+        say(f"No question went unanswered in the last {days:,} days.")
+    for gap in gaps[:limit]:
+        say(f'{gap.count:,} x "{gap.question}" ({gap.tenant}, last on {when(gap.last_asked)})', bold=True)
+        if gap.page:
+            since = ", and is served again" if gap.page.served_again else ""
+            say(f"  {gap.page.url} was withheld ({gap.page.reason}){since}. Owner: {gap.page.owner}", fg="yellow")
+        else:
+            say("  No page answers this.", fg="yellow")
+        for wording in gap.wordings[1:]:
+            say(f'  also: "{wording.question}" ({wording.count:,})', dim=True)
+    if len(gaps) > limit:
+        say(f"and {len(gaps) - limit:,} more; raise --limit to see them", dim=True)
 
 
 def tell_lines(difference: str) -> None:

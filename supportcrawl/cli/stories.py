@@ -14,9 +14,10 @@ from supportcrawl.curation.stories import (
     Service,
     Story,
     UnmetStory,
+    fate_in_words,
+    passed_over,
 )
-from supportcrawl.ledger.traces import Fate, Trace
-from supportcrawl.policy.site import Freshness
+from supportcrawl.ledger.traces import Candidate, Trace
 from supportcrawl.reasons import Reason
 
 SHOWN = 5  # lines of each list; --json has more
@@ -25,14 +26,6 @@ _ENDINGS = {
     "ok": "It was answered from these passages.",
     "review_required": "It was referred to a person (review_required).",
     "no_source": "It got no answer (no_source).",
-}
-_FATES: dict[str, str] = {
-    Fate.IRRELEVANT: "not close enough to the question",
-    Fate.OUTRANKED: "other pages matched better",
-    Fate.OTHER_TRANSLATION: "another translation was preferred",
-    Fate.OTHER_VERSION: "another version was preferred",
-    Fate.BEHIND_WITHHELD: "a weaker match, which may not stand in for the withheld one",
-    Freshness.STALE: "withheld, its source had not confirmed it for too long",
 }
 
 
@@ -118,7 +111,11 @@ def _tell_query(story: QueryStory) -> None:
             say(f"    Revision {cited.revision}, chunk {cited.chunk_id}", dim=True)
         now = "Still served." if cited.service.served else f"No longer served: {cited.service.because}."
         say(f"    {now}", fg="green" if cited.service.served else "yellow")
-    _section("Pages that were weighed and not cited", _passed_over(trace))
+    for answer in story.answers[:SHOWN]:
+        say(f"\n{answer.by} answered on {when(answer.at)}", bold=True)
+        say(indent(answer.text, "    "))
+        say("    Citations: " + (", ".join(map(" ".join, answer.support.items())) or "none"), dim=True)
+    _section("Pages that were weighed and not cited", list(map(_weighed, passed_over(trace))))
     say("\nHow the search went", bold=True)
     if trace.model:
         searched, weighed = trace.counts["searched"], trace.counts["candidates"]
@@ -145,19 +142,9 @@ def _asker(trace: Trace) -> str:
     return "with " + ", ".join(f"{name} {value}" for name, value in terms.items() if value)
 
 
-def _passed_over(trace: Trace) -> list[str]:
-    """One line a page, by its best chunk. A withheld page comes first, since it can be why there was no answer."""
-    cited = {each.revision_id for each in trace.cited}
-    lines: dict[int, str] = {}
-    for each in sorted(trace.candidates, key=lambda each: each.fate in set(Fate)):
-        if each.revision_id not in cited:
-            page = f"{each.url} (revision {each.revision})" if each.url else _GONE
-            lines.setdefault(each.revision_id, f"{page}: {_FATES.get(each.fate) or _withheld(each.fate)}")
-    return list(lines.values())
-
-
-def _withheld(hold: str) -> str:
-    return f"withheld, {Reason(hold).meaning if hold in set(Reason) else hold}"
+def _weighed(each: Candidate) -> str:
+    page = f"{each.url} (revision {each.revision})" if each.url else _GONE
+    return f"{page}: {fate_in_words(each.fate)}"
 
 
 def _tell_unmet(story: UnmetStory) -> None:

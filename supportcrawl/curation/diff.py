@@ -1,6 +1,6 @@
 """How one revision differs from another, and one run's pages from another's."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from difflib import unified_diff
@@ -61,16 +61,26 @@ def text_difference(old: str, new: str) -> str:
     return "\n".join(islice(unified_diff(old.splitlines(), new.splitlines(), lineterm=""), 2, None))
 
 
-def between_revisions(store: Store, address: str, old: str | None = None, new: str | None = None) -> Difference:
-    """A revision is named by its label, or else its number. By default: the newest, and the one before it."""
+def between_revisions(
+    store: Store,
+    address: str,
+    old: str | None = None,
+    new: str | None = None,
+    site: str | None = None,
+    without: Container[int] = (),
+) -> Difference:
+    """A revision is named by its label, or else its number. By default: the newest, and the one before it.
+
+    Those in `without` count as not kept.
+    """
     with store.ledger.reading() as db:
-        page = next((each for each in locate(db, address) if each.identity), None)
+        page = next((each for each in locate(db, address, site) if each.identity), None)
         if page is None:
             raise UsageError(f"No page is known at {address}. `supportcrawl why` says what became of an address.")
         published = select(revisions).where(
             revisions.c.site == page.site, revisions.c.identity == page.identity, revisions.c.indexed_at.is_not(None)
         )
-        kept = db.execute(published.order_by(revisions.c.id.desc())).all()
+        kept = [row for row in db.execute(published.order_by(revisions.c.id.desc())) if row.id not in without]
         if len(kept) < 2:
             raise UsageError(f"{page.url} has {'one' if kept else 'no'} revision, so there is nothing to compare.")
 
@@ -81,16 +91,22 @@ def between_revisions(store: Store, address: str, old: str | None = None, new: s
                 raise UsageError(f"{page.url} has no revision {name}. Its newest are {labels}.")
             return matches[0]
 
-        return _with_text(db, _change(named(old) if old else kept[1], named(new) if new else kept[0]))
+        return with_text(db, _change(named(old) if old else kept[1], named(new) if new else kept[0]))
 
 
 def between_runs(store: Store, site: str, first: int, second: int | None = None) -> Iterator[Difference]:
     """With one run: what that run changed."""
+    changes = changes_of_runs(store, site, first, second)
+    with store.ledger.reading() as db:
+        for change in changes:
+            yield with_text(db, change)
+
+
+def changes_of_runs(store: Store, site: str, first: int, second: int | None = None) -> list[PageChange]:
     one = run_of(store, site, first)
     old, new = (run_before(store, one), one) if second is None else (one, run_of(store, site, second))
     with store.ledger.reading() as db:
-        for change in changes_between(db, site, old.ended_at if old else new.started_at, new.ended_at):
-            yield _with_text(db, change)
+        return changes_between(db, site, old.ended_at if old else new.started_at, new.ended_at)
 
 
 def changes_between(db: Connection, site: str, old: datetime, new: datetime) -> list[PageChange]:
@@ -124,6 +140,6 @@ def _change(old: Row[Any] | None, new: Row[Any] | None) -> PageChange:
     return PageChange(old.url, ChangeKind.REMOVED, old.label, None, old.id, None, {})
 
 
-def _with_text(db: Connection, change: PageChange) -> Difference:
+def with_text(db: Connection, change: PageChange) -> Difference:
     old, new = (revision_text(db, number) if number else "" for number in (change.old_number, change.new_number))
     return Difference(change, text_difference(old, new))

@@ -1,5 +1,6 @@
 """From an address as someone pasted it to the page that it means."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from sqlalchemy import Connection, select
@@ -19,10 +20,10 @@ class Located:
     way: tuple[Decision, ...]  # on the address given, and on each redirect or duplicate after it
 
 
-def locate(db: Connection, address: str, site: str | None = None) -> list[Located]:
+def locate(db: Connection, address: str, among: str | Collection[str] | None = None) -> list[Located]:
     """One for each site that has met the address. Sites that merely link to another's page are left out."""
     found = []
-    for name in [site] if site else crawled_sites(db):
+    for name in crawled_sites(db) if among is None else [among] if isinstance(among, str) else among:
         if first := next(filter(None, (decision_on(db, name, url) for url in spellings(address))), None):
             found.append(_follow(db, name, first))
     own = [each for each in found if each.way[0].reason not in (Reason.OTHER_ORIGIN, Reason.OUTSIDE_PREFIX)]

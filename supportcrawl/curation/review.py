@@ -1,6 +1,6 @@
 """The review queue: what waits for a person, and their rulings on it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -10,11 +10,12 @@ from supportcrawl.curation.diff import revision_text, text_difference
 from supportcrawl.curation.masking import as_screened, masked
 from supportcrawl.curation.sites import Effect, Signature, judge_again, known_sites, require
 from supportcrawl.curation.targets import Extent, Target
-from supportcrawl.errors import UsageError
+from supportcrawl.errors import NotFoundError, UsageError
 from supportcrawl.ingest.identity import content_hash_of
 from supportcrawl.ledger import decisions, pages, schema
 from supportcrawl.ledger.rows import Revision, from_row, to_row
 from supportcrawl.ledger.schema import history, reviews, revisions
+from supportcrawl.policy.admission import access_of
 from supportcrawl.policy.loading import PolicyFolder
 from supportcrawl.reasons import Reason
 from supportcrawl.records import Decision, Document, Finding, Outcome
@@ -39,6 +40,7 @@ class Waiting:
 class Case:
     page: Waiting
     title: str | None
+    access: str | None  # the label under which an approval would serve it
     approved_revision: str | None  # the label of the last revision that was served
     difference: str | None  # None if the new bytes are no longer stored
     changed: bool | None  # whether the text differs, if only in what is masked
@@ -75,11 +77,12 @@ def find(store: Store, policies: PolicyFolder, url: str, site: str | None = None
         raise UsageError(f"{url} waits for review in {' and '.join(found)}. Name the site.")
     if not found:
         state = f"it is {met[0][1].outcome} ({met[0][1].reason})" if met else "no crawl has met it"
-        raise UsageError(f"{url} does not wait for review: {state}.")
+        raise NotFoundError(f"{url} does not wait for review: {state}.")
     return found.popitem()[1]
 
 
-def show(store: Store, policies: PolicyFolder, page: Waiting) -> Case:
+def show(store: Store, policies: PolicyFolder, page: Waiting, without: Container[int] = ()) -> Case:
+    """Revisions in `without` count as never served."""
     sensitive = any(finding.reason in _SENSITIVE for finding in page.findings)
     text_of, mask = (as_screened, masked) if sensitive else (_text, str)
     with store.ledger.reading() as db:
@@ -90,17 +93,21 @@ def show(store: Store, policies: PolicyFolder, page: Waiting) -> Case:
             or_(revisions.c.identity == page.identity, revisions.c.url == page.url),
             revisions.c.indexed_at.is_not(None),
         )
-        last = db.execute(served.order_by(revisions.c.id.desc()).limit(1)).first()
+        last = next(
+            (row for row in db.execute(served.order_by(revisions.c.id.desc())).all() if row.id not in without), None
+        )
         # Read from its bytes where they are kept, since chunks leave out the blocks that a site repeats.
         old = site.read(store, from_row(Revision, last)) if last else None
         before = text_of(old) if old else revision_text(db, last.id) if last else ""
     label = last.label if last else None
     if new is None:
-        return Case(page, None, label, None, None)
+        return Case(page, None, None, label, None, None)
     after = text_of(new)
     shown = mask(after)
     title = shown.partition("\n")[0].removeprefix("# ")  # the rest of the page may show a word in it to be a name
-    return Case(page, title, label, text_difference(mask(before), shown), before != after)
+    rule = site.policy and site.policy.scope.judge(page.url).rule
+    access = access_of(site.policy, rule, new) if site.policy and rule else None
+    return Case(page, title, access, label, text_difference(mask(before), shown), before != after)
 
 
 def approve(store: Store, policies: PolicyFolder, waiting: Sequence[Waiting], signature: Signature) -> Ruled:

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 
 from supportcrawl.curation.sites import Effect, Signature, judge_again, known_sites
 from supportcrawl.curation.targets import Cover, Extent, Survey, Target, allows
-from supportcrawl.errors import UsageError
+from supportcrawl.errors import ForbiddenError, UsageError
 from supportcrawl.ingest import identity
 from supportcrawl.ingest.coverage import Inventory, Reach
 from supportcrawl.ledger import changes, decisions, schema
@@ -112,11 +112,15 @@ def standing(store: Store) -> list[Standing]:
         return _standing(db)
 
 
-def reinstate(store: Store, policies: PolicyFolder, target: Target, signature: Signature) -> Reinstated:
+def reinstate(
+    store: Store, policies: PolicyFolder, target: Target, signature: Signature, *, also_erased: bool = True
+) -> Reinstated:
     """Lift the revocations of just this scope. Narrower and wider ones were rulings of their own, and stand."""
     with store.ledger.writing() as db:
         survey = Survey(db, store, known_sites(db, policies).values())
         lifted = _standing(db, revocations.c.scope == target.scope, revocations.c.id.in_(_naming(db, survey, target)))
+        if not also_erased and any(each.erased for each in lifted):
+            raise ForbiddenError(f"{target.subject} was erased. Only those who may erase can let it back in.")
         cover = survey.cover(target) if lifted else survey.known_cover(target)
         numbers = [each.id for each in lifted]
         theirs = revoked_keys.c.revocation_id.in_(numbers)

@@ -1,6 +1,6 @@
 """Runs as the ledger remembers them, and the revisions that each one left live."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, select
 
-from supportcrawl.errors import SiteBusyError, UsageError
+from supportcrawl.errors import NotFoundError, SiteBusyError
 from supportcrawl.ledger.schema import alerts, chunks, revisions, runs
 from supportcrawl.records import Alert, now
 from supportcrawl.store import Store
@@ -53,16 +53,16 @@ class ManifestEntry:
     chunk_ids: list[str]
 
 
-def recent_runs(store: Store, site: str | None, limit: int) -> list[RunRecord]:
+def recent_runs(store: Store, site: str | None, limit: int, *conditions: ColumnElement[bool]) -> list[RunRecord]:
     """The newest first."""
-    return _records(store, limit, *([runs.c.site == site] if site else []))
+    return _records(store, limit, *([runs.c.site == site] if site else []), *conditions)
 
 
 def run_of(store: Store, site: str, run_id: int) -> RunRecord:
     found = _records(store, 1, runs.c.id == run_id) if 0 < run_id <= _LARGEST_ID else []
     if not found or found[0].site != site:
         fault = f"Run {run_id} was a run of {found[0].site}, not {site}" if found else f"There is no run {run_id}"
-        raise UsageError(f"{fault}. `supportcrawl runs {site}` lists its runs.")
+        raise NotFoundError(f"{fault}. `supportcrawl runs {site}` lists its runs.")
     return found[0]
 
 
@@ -70,7 +70,7 @@ def run_before(store: Store, record: RunRecord) -> RunRecord | None:
     return next(iter(_records(store, 1, runs.c.site == record.site, runs.c.id < record.run)), None)
 
 
-def manifest(store: Store, record: RunRecord) -> list[ManifestEntry]:
+def manifest(store: Store, record: RunRecord, without: Container[int] = ()) -> list[ManifestEntry]:
     """Each revision that was live when the run ended, as far as it is still kept."""
     named = ("id", "url", "label", "run_id", "raw_hash", "parser", "model")
     left = select(*revisions.c[named]).where(revisions.c.site == record.site, live_at(record.ended_at))
@@ -82,7 +82,7 @@ def manifest(store: Store, record: RunRecord) -> list[ManifestEntry]:
         ids = select(*chunks.c["revision_id", "chunk_id"]).order_by(*chunks.primary_key)
         for row in db.execute(ids.where(chunks.c.revision_id.in_(left.with_only_columns(revisions.c.id)))):
             entries[row.revision_id].chunk_ids.append(row.chunk_id)
-    return list(entries.values())
+    return [entry for number, entry in entries.items() if number not in without]
 
 
 def live_at(moment: datetime) -> ColumnElement[bool]:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from heapq import nsmallest
 from statistics import median_high
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ from supportcrawl.policy.site import Freshness, Policy
 from supportcrawl.records import Alert, now
 from supportcrawl.store import Store
 
+STALE_PAGES_NAMED = 100
 _FROZEN, _OUT_OF_POLICY = "frozen", "out_of_policy"
 
 
@@ -55,6 +57,12 @@ class ClassFreshness:
 
 
 @dataclass(frozen=True, slots=True)
+class Health:
+    status: SiteStatus
+    classes: Sequence[ClassFreshness]
+
+
+@dataclass(frozen=True, slots=True)
 class Lag:
     """Seconds from a live revision's fetch until it was searchable."""
 
@@ -68,6 +76,7 @@ class SiteReport:
     addresses: Mapping[str, Mapping[str, int]]  # by the outcome and reason of their latest decision
     oldest_verified: Verified | None
     newest_verified: Verified | None
+    stale_pages: Sequence[Verified]  # those that were confirmed longest ago
     classes: Sequence[ClassFreshness]
     indexing_lag: Lag | None
     changes: Sequence[PageChange]  # by the last run, and by operators since
@@ -86,7 +95,12 @@ def statuses(store: Store, policies: PolicyFolder, site: str | None = None) -> l
 
 
 def reports(store: Store, policies: PolicyFolder, site: str | None = None) -> list[SiteReport]:
-    return [_report(store, policies, name) for name in sites(store, policies, site)]
+    return [report_of(store, policies, name) for name in sites(store, policies, site)]
+
+
+def health_of(store: Store, policies: PolicyFolder, site: str) -> Health:
+    status, policy, published = _survey(store, policies, site)
+    return Health(status, _by_class(policy, published) if policy else [])
 
 
 def sites(store: Store, policies: PolicyFolder, only: str | None) -> list[str]:
@@ -144,7 +158,9 @@ def _published(db: Connection, site: str, policy: Policy | None) -> Iterator[_Pu
         .outerjoin(decisions, decided)
         .where(pages.c.site == site)
     )
-    rules, at = {rule.prefix: rule for rule in policy.file.allow} if policy else {}, now()
+    # An approved list gives pages under one prefix different classes.
+    rules = {rule.prefix: rule for rule in policy.file.allow} if policy and policy.approved is None else {}
+    at = now()
     for url, hold, verified_at, modified_at, pinned_over, tenant, prefix in db.execute(query):
         rule = policy and tenant == policy.file.tenant and (rules.get(prefix) or policy.scope.judge(url).rule)
         if policy and rule:
@@ -154,7 +170,7 @@ def _published(db: Connection, site: str, policy: Policy | None) -> Iterator[_Pu
             yield _Published(url, verified_at, False, None, _OUT_OF_POLICY)
 
 
-def _report(store: Store, policies: PolicyFolder, site: str) -> SiteReport:
+def report_of(store: Store, policies: PolicyFolder, site: str) -> SiteReport:
     status, policy, published = _survey(store, policies, site)
     addresses: dict[str, dict[str, int]] = {}
     by_reason = select(decisions.c.outcome, decisions.c.reason, func.count().label("number"))
@@ -165,11 +181,13 @@ def _report(store: Store, policies: PolicyFolder, site: str) -> SiteReport:
         changes = changes_between(db, site, status.last_run.started_at, now()) if status.last_run else []
         lag = _lag(db, site)
     oldest, newest = (pick(published, key=lambda page: page.verified_at, default=None) for pick in (min, max))
+    stale = ((page.verified_at, page.url) for page in published if page.state in (Freshness.STALE, Freshness.TOO_OLD))
     return SiteReport(
         status=status,
         addresses=addresses,
         oldest_verified=Verified(oldest.url, oldest.verified_at) if oldest else None,
         newest_verified=Verified(newest.url, newest.verified_at) if newest else None,
+        stale_pages=[Verified(url, at) for at, url in nsmallest(STALE_PAGES_NAMED, stale)],
         classes=_by_class(policy, published) if policy else [],
         indexing_lag=lag,
         changes=changes,
@@ -178,9 +196,7 @@ def _report(store: Store, policies: PolicyFolder, site: str) -> SiteReport:
 
 def _by_class(policy: Policy, published: list[_Published]) -> list[ClassFreshness]:
     counted = Counter((page.content_class, page.state) for page in published)
-    windows: dict[str, timedelta | None] = {
-        rule.content_class: policy.windows(rule).fresh_for for rule in policy.file.allow
-    }
+    windows: dict[str, timedelta | None] = {rule.content_class: policy.windows(rule).fresh_for for rule in policy.rules}
     return [
         ClassFreshness(
             name=name,

@@ -1,13 +1,23 @@
 """What `why` tells about a page, a chunk, an answer, or an address that no crawl has met."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from supportcrawl.ledger.traces import Trace
+from supportcrawl.ledger.traces import Candidate, Fate, Trace
+from supportcrawl.policy.site import Freshness
 from supportcrawl.reasons import Reason
 from supportcrawl.records import Finding, Outcome
+
+_FATES: dict[str, str] = {
+    Fate.IRRELEVANT: "not close enough to the question",
+    Fate.OUTRANKED: "other pages matched better",
+    Fate.OTHER_TRANSLATION: "another translation was preferred",
+    Fate.OTHER_VERSION: "another version was preferred",
+    Fate.BEHIND_WITHHELD: "a weaker match, which may not stand in for the withheld one",
+    Freshness.STALE: "withheld, its source had not confirmed it for too long",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +39,7 @@ class Event:
 @dataclass(frozen=True, slots=True)
 class Ruling:
     action: str  # revoked, erased, reinstated, approved, rejected, or what was done with a legal hold
+    scope: str
     subject: str
     by: str
     why: str
@@ -108,6 +119,16 @@ class Cited:
 
 
 @dataclass(frozen=True, slots=True)
+class HandedIn:
+    """What a bot said."""
+
+    by: str
+    at: datetime
+    text: str  # without personal data
+    support: Mapping[str, str]  # each of its citations, and what that pointed at then
+
+
+@dataclass(frozen=True, slots=True)
 class QueryStory:
     query_id: str
     at: datetime
@@ -115,6 +136,7 @@ class QueryStory:
     question: str
     status: str
     citations: Sequence[Cited]
+    answers: Sequence[HandedIn]
     detail: Trace
     kind: Literal["query"] = "query"
 
@@ -130,3 +152,17 @@ class UnmetStory:
 
 
 Story = PageStory | ChunkStory | QueryStory | UnmetStory
+
+
+def passed_over(trace: Trace) -> list[Candidate]:
+    """The best chunk of each page not cited. A withheld page comes first, since it can be why there was no answer."""
+    cited = {each.revision_id for each in trace.cited}
+    best: dict[int, Candidate] = {}
+    for each in sorted(trace.candidates, key=lambda each: each.fate in set(Fate)):
+        if each.revision_id not in cited:
+            best.setdefault(each.revision_id, each)
+    return list(best.values())
+
+
+def fate_in_words(fate: str) -> str:
+    return _FATES.get(fate) or f"withheld, {Reason(fate).meaning if fate in set(Reason) else fate}"

@@ -57,6 +57,13 @@ class Target:
         return self.scope in (Extent.PAGE, Extent.VERSIONS)
 
     @property
+    def is_address(self) -> bool:
+        return self.is_page or self.scope is Extent.PREFIX
+
+    def is_above(self, url: str) -> bool:
+        return self.scope is Extent.PREFIX and self.key[1] in identity.group_keys("", url)
+
+    @property
     def key(self) -> SiteKey:
         """Keys that hold an address are for every site, so that no new or renamed policy file escapes them."""
         match self.scope:
@@ -91,7 +98,7 @@ class Survey:
             for site in self.sites:
                 keys |= self._keys_of_page(site, target)
         reaches = self.reaches(keys)
-        for site, reach in reaches.items() if target.is_page or target.scope is Extent.PREFIX else ():
+        for site, reach in reaches.items() if target.is_address else ():
             keys |= self._own_keys(site, reach, by_text=target.is_page)
         return Cover(target, keys, reaches)
 
@@ -111,6 +118,11 @@ class Survey:
             reach.whole_site or reach.identities or reach.urls & self.inventories[site].stored.keys()
             for site, reach in cover.reaches.items()
         )
+
+    def content_of(self, cover: Cover, site: str) -> set[str]:
+        """The covered addresses that lead to a page of the site or have stored bytes, not those it only links to."""
+        inventory, reach = self.inventories[site], cover.reaches.get(site, Reach())
+        return {url for url in reach.urls if inventory.leads_to.get(url) or url in inventory.stored}
 
     def read_unpublished(self, site: str, urls: Iterable[str]) -> None:
         """Learn the text and the family of stored pages that are not served as they are, such as quarantined ones."""

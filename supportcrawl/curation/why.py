@@ -1,5 +1,6 @@
 """The chain from a page's discovery to the answers that cited it, entered at any point."""
 
+from collections.abc import Collection
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, Table, func, select
@@ -11,6 +12,7 @@ from supportcrawl.curation.stories import (
     Cited,
     Citing,
     Event,
+    HandedIn,
     KeptRevision,
     PageStory,
     QueryStory,
@@ -20,7 +22,7 @@ from supportcrawl.curation.stories import (
     UnmetStory,
 )
 from supportcrawl.curation.targets import Extent, Target
-from supportcrawl.errors import UsageError
+from supportcrawl.errors import NotFoundError
 from supportcrawl.ingest.identity import group_keys, own_keys
 from supportcrawl.ledger import decisions, pages, schema
 from supportcrawl.ledger.rulings import EVERY_SITE, Revocations
@@ -37,17 +39,20 @@ from supportcrawl.store import Store
 NEWEST_KEPT = 50  # of a story's events, revisions and citing answers
 
 
-def explain(store: Store, policies: PolicyFolder, subject: str) -> list[Story]:
-    """`subject` is an address, a chunk id or a query id. An address has a story for each site that knows it."""
+def explain(store: Store, policies: PolicyFolder, subject: str, sites: Collection[str] | None = None) -> list[Story]:
+    """`subject` is an address, a chunk id or a query id. An address has a story for each site that knows it.
+
+    With `sites`, the pages and chunks of other sites are not looked at.
+    """
     subject = subject.encode(errors="replace").decode().strip()
     with store.ledger.reading() as db:
-        teller = _Teller(store, db, policies)
+        teller = _Teller(store, db, policies, sites)
         if story := teller.query(subject) or teller.chunk(subject):
             return [story]
-        if found := locate(db, subject):
+        if found := locate(db, subject, sites):
             return [teller.page(each) for each in found]
         if not any(mark in subject for mark in "./:"):
-            raise UsageError(
+            raise NotFoundError(
                 f"{subject or 'That'} is no address, and no chunk or query has this id. "
                 "Ids are forgotten when their page is erased, and when `retention` ends."
             )
@@ -55,14 +60,20 @@ def explain(store: Store, policies: PolicyFolder, subject: str) -> list[Story]:
 
 
 class _Teller:
-    def __init__(self, store: Store, db: Connection, policies: PolicyFolder) -> None:
+    def __init__(self, store: Store, db: Connection, policies: PolicyFolder, sites: Collection[str] | None) -> None:
         self._store, self._db, self._policies = store, db, policies
+        self._in_sites = [] if sites is None else [revisions.c.site.in_(sites)]
 
     def query(self, query_id: str) -> QueryStory | None:
         if (trace := read_trace(self._db, query_id)) is None:
             return None
         passages = [self._cited(rank, each) for rank, each in enumerate(trace.cited, 1)]
-        return QueryStory(query_id, trace.at, trace.tenant, trace.question, trace.status, passages, trace)
+        handed_in = select(schema.answers).where(schema.answers.c.query_id == query_id)
+        answers = [
+            HandedIn(row.by, row.at, row.text, {each["cited_as"]: each["support"] for each in row.citations})
+            for row in self._db.execute(handed_in.order_by(schema.answers.c.id.desc()).limit(NEWEST_KEPT))
+        ]
+        return QueryStory(query_id, trace.at, trace.tenant, trace.question, trace.status, passages, answers, trace)
 
     def chunk(self, chunk_id: str) -> ChunkStory | None:
         if (row := self._chunk(chunks.c.chunk_id == chunk_id)) is None:
@@ -198,25 +209,31 @@ class _Teller:
         for row in db.execute(select(revocations).where(candidates)):
             if row.lifted_at and not names_it(row.scope, row.subject):
                 continue
-            rulings.append(Ruling("erased" if row.erased else "revoked", row.subject, row.by, row.why, row.at))
+            rulings.append(
+                Ruling("erased" if row.erased else "revoked", row.scope, row.subject, row.by, row.why, row.at)
+            )
             if row.lifted_at:
-                rulings.append(Ruling("reinstated", row.subject, row.lifted_by, row.lifted_why or "", row.lifted_at))
+                rulings.append(
+                    Ruling("reinstated", row.scope, row.subject, row.lifted_by, row.lifted_why or "", row.lifted_at)
+                )
         for row in db.execute(
             select(reviews).where(reviews.c.site == found.site, reviews.c.identity == found.identity)
         ):
-            rulings.append(Ruling("approved" if row.approved else "rejected", found.url, row.by, row.why, row.at))
+            rulings.append(
+                Ruling("approved" if row.approved else "rejected", Extent.PAGE, found.url, row.by, row.why, row.at)
+            )
         held = select(holds.c.subject).where(holds.c.site.in_((found.site, EVERY_SITE)), holds.c.key.in_(keys))
         subjects = set(db.scalars(held))
         for row in db.execute(select(schema.hold_history)):
             scope, subject = row.subject.split(" ", 1)
             if row.subject in subjects or names_it(scope, subject):
-                rulings.append(Ruling(f"{row.action} a legal hold on", subject, row.by, row.why, row.at))
+                rulings.append(Ruling(f"{row.action} a legal hold on", scope, subject, row.by, row.why, row.at))
         return rulings
 
     def _chunk(self, *conditions: ColumnElement[bool]) -> Row[Any] | None:
         """Of the newest revision that holds it."""
         query = select(revisions, *chunks.c["section", "text"]).join(chunks, chunks.c.revision_id == revisions.c.id)
-        query = query.where(revisions.c.indexed_at.is_not(None), *conditions)
+        query = query.where(revisions.c.indexed_at.is_not(None), *self._in_sites, *conditions)
         return self._db.execute(query.order_by(revisions.c.id.desc()).limit(1)).first()
 
     def _page_of(self, revision: Row[Any]) -> Located:
