@@ -10,7 +10,8 @@ from fastapi_offline import FastAPIOffline
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from supportcrawl.errors import PolicyError, SupportcrawlError
-from supportcrawl.server import asking, events, monitoring, responses
+from supportcrawl.server import asking, events, monitoring, operating, responses
+from supportcrawl.server.console import create_console
 from supportcrawl.server.door import Door
 from supportcrawl.server.fetcher import Fetcher
 from supportcrawl.server.limits import MAX_BODY_BYTES, REQUESTS_PER_MINUTE
@@ -45,7 +46,9 @@ def create_app(
     app.state.service, app.state.fetcher = service, fetcher
     app.include_router(asking.router)
     app.include_router(events.router)
+    app.include_router(operating.router)
     app.include_router(monitoring.router)
+    app.mount("/console", create_console(service))
     app.router.routes.append(mcp.route)
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY_BYTES)
     app.add_middleware(Door, service.store.ledger, keyless=keyless, per_minute=per_minute)

@@ -1,0 +1,96 @@
+"""Sessions, forms from other sites, and the headers of every console answer."""
+
+import re
+from datetime import timedelta
+from urllib.parse import urlencode
+
+import time_machine
+from hypothesis import given
+from hypothesis import strategies as st
+from serving import Api, new_key
+from two_tenants import DEPOSITS, DOUBTED, at, fill
+
+from supportcrawl.curation.diff import text_difference
+from supportcrawl.records import now
+from supportcrawl.server.console.comparing import side_by_side
+
+
+class Browser:
+    def __init__(self, api):
+        self.api, self.cookie, self.token = api, "", ""
+        self.call("sign-in")
+
+    def call(self, path, form=None, headers=None):
+        body = form if form is None else urlencode({"form_token": self.token} | form).encode()
+        sent = {"Cookie": self.cookie, "Content-Type": "application/x-www-form-urlencoded"} | (headers or {})
+        response = self.api.call(f"/console/{path}", body, headers=sent)
+        self.cookie = response.headers.get("set-cookie", self.cookie).partition(";")[0]
+        self.token = next(iter(re.findall(r'name="form_token" value="(\w+)"', response.data.decode())), self.token)
+        return response
+
+    def signed_in(self, key):
+        self.call("sign-in", {"key": key})
+        assert self.call("").status == 200
+        return self
+
+
+def test_a_session_works_on_any_server_until_it_ends(api, project):
+    key, browser = new_key("viewer"), Browser(api)
+    before = browser.cookie
+    cookie = browser.signed_in(key).cookie
+    assert cookie != before and cookie.partition("=")[2].encode() not in project.stored_bytes()
+    assert api.call("/v1/sites", headers={"Cookie": cookie}).status == 401
+    with Api.in_process() as browser.api:
+        assert browser.call("pages").status == 200
+        with time_machine.travel(now() + timedelta(hours=13)):
+            assert browser.call("pages").status == 303
+        browser.call("sign-out", {})
+    assert api.call("/console/pages", headers={"Cookie": cookie}).status == 303
+
+
+def test_sign_in_leads_only_into_the_console(api):
+    key = new_key("viewer")
+    for then in ("//elsewhere.invalid/", "https://elsewhere.invalid/", "/\\elsewhere.invalid", "a\r\nX: y"):
+        assert Browser(api).call("sign-in", {"key": key, "then": then}).headers["location"].startswith("/console/")
+    assert "Secure" in Browser(api).call("sign-in", {"key": key}, {"X-Forwarded-Proto": "https"}).headers["set-cookie"]
+
+
+def test_only_our_own_forms_act_and_only_within_the_key(api, project):
+    fill(project)
+    key, served = new_key("operator", ["harbor"], []), project.served()
+    operator, viewer = Browser(api).signed_in(key), Browser(api).signed_in(new_key("viewer", ["harbor"], []))
+    actions = {
+        "review": {"url": DOUBTED, "of": "harbor", "verdict": "rejected"},
+        at("revoke", url=DEPOSITS, site="harbor"): {},
+        at("reinstate", url=DEPOSITS, site="harbor"): {},
+    }
+    for path, form in (actions | {"sign-in": {"key": key}, "sign-out": {}, "ask": {"question": "Why?"}}).items():
+        for forged in ("", "é", viewer.token):
+            assert operator.call(path, form | {"form_token": forged}).status == 403, path
+        for origin in ("cross-site", "same-site"):
+            assert operator.call(path, form, {"Sec-Fetch-Site": origin}).status == 403, path
+    assert {viewer.call(path, form).status for path, form in actions.items()} == {403}
+    assert b"Approve<" not in viewer.call("review").data and b"Approve<" in operator.call("review").data
+    assert operator.call("review", actions["review"] | {"verdict": "approved"}).status == 400  # it names no finding
+    for beyond in ({"tenant": "lumen"}, {"tenant": "harbor", "access": "staff"}):
+        assert operator.call("ask", {"question": "drill"} | beyond).status == 403
+    assert project.served() == served
+
+
+def test_every_answer_forbids_scripts_and_framing(api):
+    browser = Browser(api).signed_in(new_key("viewer"))
+    for path, status in {"": 200, "static/mark.svg": 200, "nothing": 404, "sites/x": 404, "gaps?days=x": 400}.items():
+        response = browser.call(path)
+        policy = response.headers["content-security-policy"]
+        assert response.status == status and "default-src 'none'" in policy and "frame-ancestors 'none'" in policy
+        assert path.startswith("static") or (response.headers["cache-control"], b"<h1" in response.data) == (
+            "no-store",
+            True,
+        )
+
+
+@given(*[st.lists(st.text("ab +-@", min_size=1).filter(str.strip), max_size=4)] * 2)
+def test_the_two_columns_hold_every_line_that_differs(old, new):
+    rows, _ = side_by_side(text_difference("\n".join(old), "\n".join(new)))
+    left, right = ({"".join(text for text, _ in getattr(row, side)) for row in rows} - {""} for side in ("old", "new"))
+    assert set(old) - set(new) <= left <= set(old) and set(new) - set(old) <= right <= set(new)
