@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from cachetools import LRUCache
 from scrapy import Request
 
-from supportcrawl.policy.addresses import MAX_URL_CHARS, normalize
+from supportcrawl.policy.addresses import clipped, normalize
 from supportcrawl.policy.scope import Place, Purpose
 from supportcrawl.reasons import Reason
 from supportcrawl.records import PUBLIC, Decision, Outcome
@@ -139,7 +139,7 @@ class Assets:
         reason, job = asset.refusal or asset.failure, self._spider.job
         if not reason or reason is Reason.STOPPED:
             return
-        url = normalize(asset.url) or asset.url[:MAX_URL_CHARS]
+        url = normalize(asset.url) or clipped(asset.url)
         if reason is not Reason.DENIED_QUERY:
             url = url.partition("?")[0]  # trackers put a new query on every call
         if url in self._noted:

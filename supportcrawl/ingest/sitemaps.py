@@ -10,7 +10,7 @@ from supportcrawl.ingest.copies import page_copied_by
 from supportcrawl.ingest.frontier import Frontier, Lead
 from supportcrawl.ingest.run import Run
 from supportcrawl.ledger import decisions, schema
-from supportcrawl.policy.addresses import MAX_URL_CHARS, normalize
+from supportcrawl.policy.addresses import clipped, normalize
 from supportcrawl.reasons import Reason
 from supportcrawl.records import Decision, Outcome, UnreadableError
 
@@ -85,7 +85,7 @@ class Sitemaps:
             self._decide(lead, fetch, Outcome.FAILED, Reason.SITEMAP_FAILED, f"{problem}: {detail}")
 
     def _note_invalid(self, entry: str, found_on: str | None) -> None:
-        self._run.effects.note(Decision(entry[:MAX_URL_CHARS], Outcome.REJECTED, Reason.INVALID_URL, found_on=found_on))
+        self._run.effects.note(Decision(clipped(entry), Outcome.REJECTED, Reason.INVALID_URL, found_on=found_on))
 
     def _decide(self, lead: SitemapLead, fetch: Fetch, outcome: Outcome, reason: Reason, detail: str = "") -> None:
         if reason is Reason.UNSUPPORTED_TYPE and self._run.policy.scope.judge(lead.url).rule:

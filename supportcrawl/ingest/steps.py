@@ -12,7 +12,7 @@ from supportcrawl.ingest.candidate import COMMIT, NOT_MODIFIED, Candidate, Fetch
 from supportcrawl.ingest.run import Run
 from supportcrawl.ledger.raw import hash_of
 from supportcrawl.ledger.rows import Revision, Source, StoredChunk, pack_links, to_row
-from supportcrawl.policy.addresses import MAX_URL_CHARS, normalize
+from supportcrawl.policy.addresses import clipped, normalize
 from supportcrawl.policy.site import Freshness
 from supportcrawl.reasons import Reason
 from supportcrawl.records import Kind, UnreadableError, digest, now
@@ -23,7 +23,7 @@ _MEANINGFUL_HEADERS = ("content-type", "x-robots-tag", COMMIT)
 def canonicalize(run: Run, candidate: Candidate) -> None:
     """Name the address and its rule, and settle every answer that is not a page."""
     fetch = candidate.fetch
-    *via, candidate.url = (normalize(url) or url[:MAX_URL_CHARS] for url in (*fetch.via, fetch.url))
+    *via, candidate.url = (normalize(url) or clipped(url) for url in (*fetch.via, fetch.url))
     candidate.via = tuple(via)
     verdict = run.policy.scope.judge(fetch.url)
     candidate.decided_by = verdict.decided_by

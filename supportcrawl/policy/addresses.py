@@ -9,7 +9,7 @@ from urllib.parse import unquote, unquote_to_bytes, urlsplit
 from ada_url import URL
 from w3lib.url import safe_url_string
 
-MAX_URL_CHARS = 4000
+MAX_URL_CHARS = 2000  # an address is a key of the ledger, and PostgreSQL's keys hold about 2,700 bytes
 _TRACKING_KEY = re.compile(
     r"utm_\w+|gclid|gclsrc|dclid|gbraid|wbraid|fbclid|msclkid|yclid|igshid|mc_[ce]id|mkt_tok|_gl|_ga|_hs\w+|__hs\w+",
     re.IGNORECASE,
@@ -34,9 +34,15 @@ def normalize(url: str) -> str | None:
         query = "&".join(
             pair for pair in parsed.search[1:].split("&") if not _TRACKING_KEY.fullmatch(pair.partition("=")[0])
         )
-        return safe_url_string(f"{parsed.origin}{parsed.pathname}{'?' if query else ''}{query}")
+        encoded = safe_url_string(f"{parsed.origin}{parsed.pathname}{'?' if query else ''}{query}")
     except ValueError:
         return None
+    return encoded if len(encoded) <= MAX_URL_CHARS else None
+
+
+def clipped(url: str) -> str:
+    """As much of an invalid address as the ledger keeps."""
+    return url[:MAX_URL_CHARS].encode(errors="replace")[:MAX_URL_CHARS].decode(errors="ignore")
 
 
 def origin_of(url: str) -> str:
