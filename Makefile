@@ -1,12 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint install browser
+.PHONY: demo test lint install browser services
 
 demo: install
 	$(BIN)/supportcrawl demo
 
-test: install browser
+test: install browser services
 	$(BIN)/pytest -q -n auto --maxprocesses 4
 
 lint: install
@@ -28,3 +28,12 @@ browser: install
 	@command -v chromium chromium-browser google-chrome >/dev/null \
 	  || { [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null && apt-get -qq update && apt-get -qq install -y chromium; } \
 	  || $(BIN)/playwright install chromium
+
+# The fleet's tests start PostgreSQL and an S3 server: SeaweedFS where conda-forge has a build of it, and else moto.
+services: install
+	@command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 \
+	  || { [ "$$(id -u)" = 0 ] && apt-get -qq update && DEBIAN_FRONTEND=noninteractive apt-get -qq install -y postgresql; } \
+	  || { echo "The tests need PostgreSQL 15 or later. Install it, and put its initdb on the PATH."; exit 1; }
+	@command -v weed >/dev/null || [ -x .venv/seaweedfs/bin/weed ] \
+	  || micromamba create --quiet --yes --prefix "$$PWD/.venv/seaweedfs" --channel conda-forge seaweedfs >/dev/null 2>&1 \
+	  || echo "SeaweedFS could not be installed with micromamba, so moto serves S3 in the tests."

@@ -32,7 +32,7 @@ def timed(search: Callable[[Any], object], questions: Sequence[Any]) -> dict[str
     return {name: round(1000 * each, 1) for name, each in zip(("p50_ms", "p95_ms", "cpu_ms"), seconds, strict=True)}
 
 
-def open_rows(index: Path, table: str) -> Any:
+def open_rows(index: str, table: str) -> Any:
     import lancedb
 
     return lancedb.connect(index).open_table(table).to_arrow()
@@ -122,13 +122,13 @@ def main() -> None:
             __file__,
             args.questions,
             "--as-peer",
-            store.index_folder,
+            str(store.index_files),
             entry.table,
             entry.model,
         ]
         subprocess.run(command, check=True)
     if args.rows:
-        for line in at_scale(open_rows(store.index_folder, entry.table), entry.model, args.rows, questions):
+        for line in at_scale(open_rows(str(store.index_files), entry.table), entry.model, args.rows, questions):
             print(json.dumps(line), flush=True)
 
 

@@ -1,5 +1,7 @@
 """Failures that a user can act on. Front ends print the message, with no traceback, and exit with the status."""
 
+NO_FLEET_EXTRA = "This needs the fleet extra: pip install 'supportcrawl[fleet]'"
+
 
 class SupportcrawlError(Exception):
     exit_status = 1
@@ -27,6 +29,10 @@ class ModelError(SupportcrawlError):
 
 class StorageError(SupportcrawlError):
     """The ledger, the raw bytes or the index cannot be read or written."""
+
+
+class UnreachableError(StorageError):
+    """A bucket does not answer, or turns us away. Nothing in it is known to be wrong, so nothing is rebuilt."""
 
 
 class SiteBusyError(SupportcrawlError):

@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from supportcrawl.errors import SiteBusyError, SupportcrawlError
+from supportcrawl.in_force import policies_in_force
 from supportcrawl.ingest import schedule
 from supportcrawl.ingest.embedding import warm_model
 from supportcrawl.launch import Result, new_process, result_of
 from supportcrawl.ledger import events
-from supportcrawl.locations import data_folder, policies_folder
-from supportcrawl.policy.loading import PolicyFolder
+from supportcrawl.locations import data_folder
 from supportcrawl.records import now
 from supportcrawl.store import Store, model_for
 
@@ -26,7 +26,7 @@ Task = tuple[str, Sequence[str]]  # a site, and the only addresses to check, or 
 class Worker:
     def __init__(self, report: Callable[[Result], None], *, crawls_due: bool) -> None:
         self._report, self._crawls_due = report, crawls_due
-        self._policies, self._store = PolicyFolder(policies_folder()), Store(data_folder())
+        self._policies, self._store = policies_in_force(), Store(data_folder())
         self._process = new_process()
         self._running: dict[str, Sequence[str]] = {}
         self._paused_until: dict[str, float] = {}

@@ -58,4 +58,4 @@ def table(project, which, **equal):
 
 def raw_text(project, site="harbor"):
     raw = Store(project.data).raw(site)
-    return b"".join(raw.get(path.name) for path in raw.folder.glob("*")).decode()
+    return b"".join(map(raw.get, raw.files.names())).decode()

@@ -9,7 +9,9 @@ from scrapy.crawler import AsyncCrawlerRunner
 from scrapy.settings import Settings
 
 from supportcrawl import KnowledgeBase
-from supportcrawl.ledger import decisions
+from supportcrawl.fleet.publishing import publish, sound_sources
+from supportcrawl.ledger import decisions, schema
+from supportcrawl.locations import fleet
 from supportcrawl.policy.loading import PolicyFolder
 from supportcrawl.store import Store
 
@@ -25,6 +27,9 @@ class Project:
 
     def write_policy(self, name="harbor", **keys):
         (self.policies / f"{name}.yaml").write_text(yaml.safe_dump(keys))
+        if fleet():
+            with self.store().ledger.writing() as db:
+                publish(db, sound_sources(self.policies))
         return PolicyFolder(self.policies).get(name)
 
     async def crawl(self, name="harbor", *, base=None, settings=None, **arguments):
@@ -76,4 +81,10 @@ class Project:
         return decision.outcome, decision.reason
 
     def stored_bytes(self):
+        if fleet():
+            store = self.store()
+            with store.ledger.reading() as db:
+                rows = [tuple(row) for table in schema.metadata.tables.values() for row in db.execute(table.select())]
+            files = (each.read(name) for each in (store.index_files, store.raw_files) for name, *_ in each.listing())
+            return repr(rows).encode() + b"".join(files)
         return b"".join(path.read_bytes() for path in self.data.rglob("*") if path.is_file())

@@ -1,6 +1,6 @@
 import typer
 
-from supportcrawl.cli import asking, crawling, explaining, onboarding, proving, ruling, serving, undoing
+from supportcrawl.cli import asking, crawling, deploying, explaining, onboarding, proving, ruling, serving, undoing
 
 app = typer.Typer(
     help="Turn help centres into the knowledge base of a support bot.",
@@ -9,5 +9,5 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (onboarding, crawling, asking, serving, explaining, ruling, undoing, proving):
+for group in (onboarding, crawling, asking, serving, explaining, ruling, undoing, proving, deploying):
     app.add_typer(group.commands)

@@ -9,7 +9,7 @@ from supportcrawl.cli.options import DryRun, Json, Site
 from supportcrawl.cli.output import say
 from supportcrawl.cli.summary import show_decisions, show_result
 from supportcrawl.errors import SiteBusyError, UsageError
-from supportcrawl.locations import data_folder, policies_folder
+from supportcrawl.locations import data_folder
 from supportcrawl.reasons import Reason
 from supportcrawl.records import Outcome, now
 
@@ -35,11 +35,11 @@ def crawl(
     as_json: Json = False,
 ) -> None:
     """Crawl a site under its policy, as `scrapy crawl SITE` does."""
-    from supportcrawl.policy.loading import PolicyFolder
+    from supportcrawl.in_force import policies_to_crawl
 
     if not (sites or every_site or due):
         raise UsageError("Name a site, or give --all or --due.")
-    folder, statuses = PolicyFolder(policies_folder()), [0]
+    folder, statuses = policies_to_crawl(), [0]
     for site in sites or ():
         folder.get(site)  # a wrong policy stops the command before any request
 
@@ -79,11 +79,11 @@ def decisions(
     as_json: Json = False,
 ) -> None:
     """Show the latest decision on each address that a site's crawls have met."""
+    from supportcrawl.in_force import policies_in_force
     from supportcrawl.ledger import decisions, schema
-    from supportcrawl.policy.loading import PolicyFolder
     from supportcrawl.store import Store
 
-    PolicyFolder(policies_folder()).path_of(site)
+    policies_in_force().path_of(site)
     wanted = {schema.decisions.c.outcome: outcome, schema.decisions.c.reason: reason}
     with Store(data_folder()).ledger.reading() as db:
         show_decisions(

@@ -29,12 +29,15 @@ def init(
     allow_private: Annotated[bool, typer.Option("--allow-private", help="Opt in to a private address.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Look at a site and write its policy."""
+    """Look at a site and write its policy. In a new folder, also lay out a Scrapy project."""
     from supportcrawl.onboarding.drafting import draft_policy
+    from supportcrawl.onboarding.layout import lay_out
 
     draft = draft_policy(
         url, policies_folder(), name=name, owner=owner, allow_http=allow_http, allow_private=allow_private
     )
+    if lay_out(policies_folder()) and not as_json:
+        say("Wrote scrapy.cfg, setup.py and crawler/, for `scrapy crawl` and `scrapyd-deploy`")
     show_draft(draft, as_json)
 
 

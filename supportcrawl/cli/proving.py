@@ -131,9 +131,9 @@ def _settings(pairs: Sequence[str]) -> dict[str, object]:
 
 def _crawled(policies: Path, data: Path) -> "Holdings":
     from supportcrawl.evaluation.holdings import Holdings
-    from supportcrawl.store import LEDGER_FILE
+    from supportcrawl.store import Store
 
-    if not (data / LEDGER_FILE).exists():
+    if not Store.exists(data):
         raise UsageError(f"Nothing has been crawled into {data}. Run `supportcrawl crawl` first.")
     return Holdings(policies, data)
 

@@ -9,7 +9,7 @@ import typer
 from supportcrawl.cli.options import Json
 from supportcrawl.cli.output import emit, say, say_table
 from supportcrawl.errors import UsageError
-from supportcrawl.locations import data_folder, policies_folder
+from supportcrawl.locations import data_folder
 from supportcrawl.reasons import Reason
 from supportcrawl.records import Finding
 
@@ -101,10 +101,10 @@ def reject(
 
 def opened(*, to_read: bool = False) -> tuple["Store", "PolicyFolder"]:
     """Looking makes no data folder, which `restore` would then refuse to fill."""
-    from supportcrawl.policy.loading import PolicyFolder
+    from supportcrawl.in_force import policies_in_force
     from supportcrawl.store import Store
 
-    policies = PolicyFolder(policies_folder())
+    policies = policies_in_force()
     policies.files()  # a wrong folder is reported before a data folder is made beside it
     return Store.for_run(data_folder(), dry_run=to_read), policies
 

@@ -92,10 +92,9 @@ def create_key(
     """Make a key, and print it this once."""
     from supportcrawl.curation import keys
     from supportcrawl.curation.sites import known_sites, require
-    from supportcrawl.locations import policies_folder
-    from supportcrawl.policy.loading import PolicyFolder
+    from supportcrawl.in_force import policies_in_force
 
-    policies = PolicyFolder(policies_folder())
+    policies = policies_in_force()
     policies.files()
     with (ledger := _ledger()).reading() as db:
         known = {site.tenant for site in known_sites(db, policies).values()}

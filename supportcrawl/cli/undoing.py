@@ -9,7 +9,7 @@ from supportcrawl.cli.options import DryRun, Json, Site
 from supportcrawl.cli.output import emit, say
 from supportcrawl.cli.summary import conclude
 from supportcrawl.errors import UsageError
-from supportcrawl.locations import data_folder, policies_folder
+from supportcrawl.locations import data_folder, fleet, policies_folder
 
 if TYPE_CHECKING:
     from supportcrawl.curation.backup import Copy
@@ -102,7 +102,7 @@ def backup(
     """Copy the ledger and the raw bytes as they are at one moment. It is safe during a crawl."""
     from supportcrawl.curation.backup import back_up
 
-    _show_copy(back_up(_existing_store(), folder), "Backed up", "Policy files are not in it.", as_json)
+    show_copy(back_up(_existing_store(), folder), "Backed up", "Policy files are not in it.", as_json)
 
 
 @commands.command()
@@ -116,18 +116,23 @@ def restore(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Make a new data folder from a backup. Without --revocations-from, pages revoked since come back."""
+    """Fill a new data folder or fleet from a backup. Without --revocations-from, pages revoked since come back."""
     from supportcrawl.curation.backup import restore
+    from supportcrawl.fleet import moving
     from supportcrawl.policy.loading import PolicyFolder
+    from supportcrawl.store import Store
 
-    copy = restore(folder, data_folder(), PolicyFolder(policies_folder()), revocations_from)
-    _show_copy(copy, "Restored", "Crawl each site to bring it up to date.", as_json)
+    if fleet():
+        copy = moving.restore(folder, Store(data_folder()), policies_folder(), revocations_from)
+    else:
+        copy = restore(folder, data_folder(), PolicyFolder(policies_folder()), revocations_from)
+    show_copy(copy, "Restored", "Crawl each site to bring it up to date.", as_json)
     if revocations_from is None:
         warning = "Pages that were revoked or erased after the backup are back. Revoke or erase them again."
         say(f"Warning: {warning}", err=True, fg="yellow")
 
 
-def _show_copy(copy: "Copy", done: str, advice: str, as_json: bool) -> None:
+def show_copy(copy: "Copy", done: str, advice: str, as_json: bool) -> None:
     if as_json:
         emit(copy)
     else:
@@ -137,15 +142,15 @@ def _show_copy(copy: "Copy", done: str, advice: str, as_json: bool) -> None:
 
 
 def _policy(site: str) -> "Policy":
-    from supportcrawl.policy.loading import PolicyFolder
+    from supportcrawl.in_force import policies_in_force
 
-    return PolicyFolder(policies_folder()).get(site)
+    return policies_in_force().get(site)
 
 
 def _existing_store() -> "Store":
-    from supportcrawl.store import LEDGER_FILE, Store
+    from supportcrawl.store import Store
 
     folder = data_folder()
-    if not (folder / LEDGER_FILE).exists():
+    if not Store.exists(folder):
         raise UsageError(f"There is no ledger in {folder}. Crawl a site first, or set SUPPORTCRAWL_DATA.")
     return Store(folder)

@@ -1,11 +1,20 @@
 import argparse
+import logging
+from contextlib import suppress
 
 from scrapy.commands import crawl
 from scrapy.exceptions import UsageError
 
 from supportcrawl.cli.output import explained
 from supportcrawl.cli.summary import show_result
+from supportcrawl.errors import SiteBusyError, SupportcrawlError
+from supportcrawl.ingest import notifying
 from supportcrawl.launch import Result, run_spiders
+from supportcrawl.ledger import runs
+from supportcrawl.locations import data_folder
+from supportcrawl.store import Store
+
+logger = logging.getLogger(__name__)
 
 
 class Command(crawl.Command):
@@ -13,8 +22,26 @@ class Command(crawl.Command):
         if len(args) != 1:
             raise UsageError
         assert self.crawler_process
-        with explained():
-            run_spiders(self.crawler_process, iter([(args[0], opts.spargs)]), self._report)
 
-    def _report(self, result: Result) -> None:
-        self.exitcode = show_result(result)
+        def report(result: Result) -> None:
+            self.exitcode = show_result(result)
+            if "_job" in opts.spargs:
+                _keep_trouble(args[0], result)
+
+        with explained():
+            run_spiders(self.crawler_process, iter([(args[0], opts.spargs)]), report)
+
+
+def _keep_trouble(site: str, result: Result) -> None:
+    """Scrapyd drops a job's exit status, so a failure goes into the job's log and the ledger."""
+    if not isinstance(result, SupportcrawlError):
+        for alert in result.alerts:
+            logger.error("%s", alert.message)
+        return
+    logger.error("%s", result)
+    if not isinstance(result, SiteBusyError):
+        with suppress(SupportcrawlError):  # the ledger may be what failed
+            ledger = Store(data_folder()).ledger
+            with ledger.writing() as db:
+                runs.note_false_start(db, site, str(result))
+            notifying.post_alerts(ledger, site)

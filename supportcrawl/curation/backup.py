@@ -3,25 +3,28 @@
 import shutil
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from sqlalchemy import func, insert, select, update
 
 from supportcrawl.curation import revoke
-from supportcrawl.curation.doctor import ledger_damage
 from supportcrawl.curation.erase import erase
 from supportcrawl.curation.holds import LIFTED
 from supportcrawl.curation.runs import crawled_sites
 from supportcrawl.curation.sites import Signature, known_sites
 from supportcrawl.curation.targets import Cover, Extent, Survey, Target
 from supportcrawl.errors import StorageError, UsageError
+from supportcrawl.files import Files, Folder
 from supportcrawl.ingest import retention, upkeep
+from supportcrawl.ledger.copying import copy_rows
 from supportcrawl.ledger.database import Ledger, upsert
+from supportcrawl.ledger.raw import RawStore
 from supportcrawl.ledger.schema import hold_history, legal_holds, pages, revocations, revoked_keys
+from supportcrawl.ledger.sqlite import LEDGER_FILE, SqliteLedger
 from supportcrawl.policy.loading import PolicyFolder
-from supportcrawl.store import LEDGER_FILE, Store
+from supportcrawl.store import Store
 
 _UNFINISHED = ".unfinished"
 _HOLD_RECORD = select(*hold_history.c["subject", "action", "by", "why", "at"]).order_by(hold_history.c.at)
@@ -38,8 +41,8 @@ def back_up(store: Store, folder: Path) -> Copy:
     """It takes no lock, so crawls and searches go on."""
     if folder.resolve().is_relative_to(store.folder.resolve()):
         raise UsageError("A backup must be outside the data folder.")
-    with _copied(store.folder, folder) as copy:
-        return _summary(copy, folder)
+    with _copied(store.ledger if store.fleet else store.folder / LEDGER_FILE, store.raw_files, folder) as copy:
+        return summary(copy, str(folder))
 
 
 def restore(backup: Path, folder: Path, policies: PolicyFolder, revocations_from: Path | None = None) -> Copy:
@@ -47,18 +50,18 @@ def restore(backup: Path, folder: Path, policies: PolicyFolder, revocations_from
     for named in filter(None, (backup, revocations_from)):
         if not (named / LEDGER_FILE).is_file():
             raise UsageError(f"{named} is no backup or data folder: it has no {LEDGER_FILE}.")
-    with _copied(backup, folder) as copy:
+    with _copied(backup / LEDGER_FILE, Folder(backup / "raw"), folder) as copy:
         if revocations_from:
-            with closing(Ledger(revocations_from / LEDGER_FILE)) as newer:
+            with closing(SqliteLedger(revocations_from)) as newer:
                 _carry_rulings(newer, copy, policies)
         upkeep.mend(copy, even_if_untouched=True)
-        return _summary(copy, folder)
+        return summary(copy, str(folder))
 
 
 @contextmanager
-def _copied(original: Path, folder: Path) -> Iterator[Store]:
+def _copied(ledger: Ledger | Path, raw: Files, folder: Path) -> Iterator[Store]:
     """The copy gets its ledger last, so a folder with a ledger is a whole one."""
-    staging = folder / _UNFINISHED
+    staging, original = folder / _UNFINISHED, ledger.parent if isinstance(ledger, Path) else ledger.place
     try:
         folder.mkdir(parents=True, exist_ok=True)
         if any(path.name not in (_UNFINISHED, "lost+found") for path in folder.iterdir()):
@@ -67,13 +70,12 @@ def _copied(original: Path, folder: Path) -> Iterator[Store]:
         shutil.rmtree(staging, ignore_errors=True)
         staging.mkdir()
         # Before, for bytes that a run lets go of just after the ledger is copied; after, for those that it adds.
-        _copy_raw(original, staging)
-        with closing(sqlite3.connect(original / LEDGER_FILE)) as db:
-            db.execute("VACUUM INTO ?", [str(staging / LEDGER_FILE)])
-        _copy_raw(original, staging)
+        copy_raw(raw, Folder(staging / "raw"))
+        _copy_ledger(ledger, staging)
+        copy_raw(raw, Folder(staging / "raw"))
         copy = Store(staging)
         with closing(copy.ledger):
-            if damage := ledger_damage(copy):
+            if damage := copy.ledger.damage():
                 raise StorageError(f"The ledger in {original} is damaged: {damage}")
             for site in staging.glob("raw/*"):
                 retention.prune_raw(copy, site.name)
@@ -86,22 +88,26 @@ def _copied(original: Path, folder: Path) -> Iterator[Store]:
         shutil.rmtree(staging, ignore_errors=True)
 
 
-def _copy_raw(original: Path, copy: Path) -> None:
-    for site in original.glob("raw/*/"):
-        into = copy / "raw" / site.name
-        into.mkdir(parents=True, exist_ok=True)
-        for name in {path.name for path in site.iterdir()} - {path.name for path in into.iterdir()}:
-            with suppress(FileNotFoundError):  # a run has let go of it
-                shutil.copyfile(site / name, into / name)
+def _copy_ledger(original: Ledger | Path, folder: Path) -> None:
+    if isinstance(original, Path):
+        with closing(sqlite3.connect(original)) as db:
+            db.execute("VACUUM INTO ?", [str(folder / LEDGER_FILE)])
+    else:
+        with closing(SqliteLedger(folder)) as copy, original.reading() as reading, copy.writing() as writing:
+            copy_rows(original, reading, copy, writing)
 
 
-def _summary(copy: Store, folder: Path) -> Copy:
+def copy_raw(original: Files, copy: Files) -> None:
+    for site in original.folders():
+        RawStore(original / site).copy_to(RawStore(copy / site))
+
+
+def summary(copy: Store, place: str) -> Copy:
     with copy.ledger.reading() as db:
         lost = 0
         for site in crawled_sites(db):
-            raw = copy.raw(site)
-            lost += sum(not raw.has(raw_hash) for raw_hash in db.scalars(retention.wanted_bytes(site)))
-        return Copy(str(folder), db.scalar(select(func.count(pages.c.revision_id))) or 0, lost)
+            lost += len({*db.scalars(retention.wanted_bytes(site))} - {*copy.raw(site).files.names()})
+        return Copy(place, db.scalar(select(func.count(pages.c.revision_id))) or 0, lost)
 
 
 def _carry_rulings(newer: Ledger, store: Store, policies: PolicyFolder) -> None:

@@ -8,7 +8,8 @@ from sqlalchemy import ColumnElement, Connection, exists, func, select, union, u
 
 from supportcrawl.curation.reindex import drop_unfinished_tables
 from supportcrawl.curation.runs import crawled_sites
-from supportcrawl.errors import StorageError, SupportcrawlError
+from supportcrawl.errors import StorageError, SupportcrawlError, UnreachableError
+from supportcrawl.index.table import other_tables
 from supportcrawl.ingest import upkeep
 from supportcrawl.ingest.retention import wanted_bytes
 from supportcrawl.ledger import changes
@@ -44,7 +45,7 @@ _Found = tuple[Problem, Callable[[], object]]
 
 def examine(store: Store, *, repair: bool = False) -> Diagnosis:
     """Safe beside a crawl. A repair of a site's pages or bytes needs that site to be idle."""
-    if damage := ledger_damage(store):
+    if damage := store.ledger.damage():
         remedy = "Restore a backup with `supportcrawl restore`, or move the data folder away and crawl again."
         return Diagnosis([Problem("ledger", f"The ledger is damaged: {damage}", remedy)], [])
     with store.ledger.reading() as db:
@@ -57,15 +58,6 @@ def examine(store: Store, *, repair: bool = False) -> Diagnosis:
     ]
     problems = [_repaired(problem, mend) if repair else problem for check in checks for problem, mend in check]
     return Diagnosis(problems, notes)
-
-
-def ledger_damage(store: Store) -> str | None:
-    try:
-        with store.ledger.reading() as db:
-            verdict = db.exec_driver_sql("PRAGMA integrity_check(1)").scalar_one()
-    except StorageError as error:
-        return str(error)
-    return None if verdict == "ok" else " ".join(verdict.split())
 
 
 def _repaired(problem: Problem, mend: Callable[[], object]) -> Problem:
@@ -167,6 +159,8 @@ def _check_index(store: Store) -> Iterator[_Found]:
         if entry := store.index_entry():
             try:
                 mismatch = upkeep.compare(store, entry)
+            except UnreachableError:
+                raise
             except StorageError as error:
                 found.append((Problem("index", str(error), ""), mend))
             else:
@@ -175,7 +169,7 @@ def _check_index(store: Store) -> Iterator[_Found]:
                 if mismatch.left_over:
                     message = f"The index holds rows of {len(mismatch.left_over)} revisions that are gone."
                     found.append((Problem("index", message), mend))
-        if others := [path for path in store.index_folder.glob("*.lance") if not entry or path.stem != entry.table]:
+        if others := other_tables(store.index_files, entry.table if entry else ""):
             message = f"A rebuild that did not finish left {others[0]} behind."
             found.append((Problem("index", message), partial(drop_unfinished_tables, store)))
     yield from found

@@ -59,7 +59,7 @@ def erase(
         reached = {site for target in targets for site in survey.cover(target).reaches}
     sites = [site for site in known.values() if site.name in reached or _could_hold(site, targets)]
     # A killed rename leaves a second copy of a site's bytes.
-    strays = {folder.name for folder in (store.folder / "raw").glob("*/")} - known.keys()
+    strays = set(store.raw_files.folders()) - known.keys()
     names = sorted({site.name for site in sites} | strays)
     with ExitStack() as leases:
         for name in names:

@@ -1,10 +1,11 @@
 """A new index from the ledger, with the same model or another, while the old one serves."""
 
 import os
+from contextlib import suppress
 
 from sqlalchemy import func, select
 
-from supportcrawl.errors import SupportcrawlError
+from supportcrawl.errors import StorageError, SupportcrawlError
 from supportcrawl.index.models import DEFAULT_MODEL, load_model, model_id
 from supportcrawl.index.table import drop_other_tables
 from supportcrawl.ingest import upkeep
@@ -26,7 +27,8 @@ def reindex(store: Store, model: str | None = None) -> Summary:
     try:
         rebuilt = upkeep.rebuild(store, model, dimensions)
     except SupportcrawlError:
-        drop_unfinished_tables(store)
+        with suppress(StorageError):  # the first cause is the one to tell
+            drop_unfinished_tables(store)
         raise
     counts = {Outcome.UNCHANGED: {Reason.NOT_MODIFIED: rebuilt.pages}}
     return Summary(EVERY_SITE, None, counts, embedded=rebuilt.embedded)
@@ -35,7 +37,7 @@ def reindex(store: Store, model: str | None = None) -> Summary:
 def drop_unfinished_tables(store: Store) -> None:
     with store.maintaining_index():
         entry = store.index_entry()
-        drop_other_tables(store.index_folder, entry.table if entry else "")
+        drop_other_tables(store.index_files, entry.table if entry else "")
 
 
 def _dimensions_of(store: Store, model: str) -> int:

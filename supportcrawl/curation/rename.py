@@ -1,6 +1,5 @@
 """Give a site another name, with its history and its rulings. A killed rename is finished by running it again."""
 
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from supportcrawl.errors import StorageError, UsageError
 from supportcrawl.ingest import upkeep
 from supportcrawl.ingest.coverage import Inventory, last_policies
 from supportcrawl.ingest.former_name import is_same_site
+from supportcrawl.ledger import published
 from supportcrawl.ledger.schema import hold_history, legal_holds, metadata, pages, revocations, revoked_keys
 from supportcrawl.policy.loading import SITE_NAME, PolicyFolder
 from supportcrawl.store import Store
@@ -32,20 +32,18 @@ def rename(store: Store, policies: PolicyFolder, old: str, new: str) -> Renamed:
     _check(store, policies, old, new)  # a lease is a file with the site's name
     with store.holding(old), store.holding(new):
         merged = _check(store, policies, old, new)
-        files, old_raw = policies.files(), store.raw(old).folder
+        files, old_raw = policies.files(), store.raw(old)
         path = files.get(new)
         try:
             # Copied, not moved, so that whichever name the ledger has at a kill still has its bytes.
-            if old_raw.exists():
-                shutil.copytree(old_raw, store.raw(new).folder, dirs_exist_ok=True)
+            old_raw.copy_to(store.raw(new))
             with store.ledger.writing() as db:
                 _rename_rows(db, old, new, merging=merged)
                 if old in files:
-                    path = files[old].rename(files[old].with_stem(new))
+                    path = _rename_policy(db, files[old], new)
             if entry := store.index_entry():  # its rows name their site
                 upkeep.rebuild(store, entry.model, entry.dimensions)
-            if old_raw.exists():  # last, since it is what tells a second try that the first is unfinished
-                shutil.rmtree(old_raw)
+            old_raw.files.remove()  # last, since it is what tells a second try that the first is unfinished
         except OSError as error:
             raise StorageError(f"Cannot rename {old}: {error}. Run this again once that is put right.") from error
     return Renamed(old, new, path, merged)
@@ -60,13 +58,26 @@ def _check(store: Store, policies: PolicyFolder, old: str, new: str) -> bool:
     files = policies.files()
     with store.ledger.reading() as db:
         known = last_policies(db)
-    require("site", old, {*files, *known, *(folder.name for folder in (store.folder / "raw").glob("*/"))})
+    require("site", old, {*files, *known, *store.raw_files.folders()})
     if old in files and new in files:
         raise UsageError(f"{files[new]} exists already. Remove one of the two policy files, or choose another name.")
     renamed_by_hand = old in known and new in files and is_same_site(known[old], policies.get(new))
     if new in known and (old in files or old in known) and not renamed_by_hand:
         raise UsageError(f"The ledger already has another site named {new}. Choose another name.")
     return old in known and new in known
+
+
+def _rename_policy(db: Connection, path: Path, new: str) -> Path:
+    """The file, and in a fleet the published copy, which may be the only one on this machine."""
+    renamed = path.with_stem(new)
+    if path.name in (sources := published.sources(db)):
+        sources[renamed.name] = sources.pop(path.name)
+        published.replace(db, sources)
+    if path.exists():
+        if renamed.exists():  # written here, and not published yet
+            raise UsageError(f"{renamed} exists already. Remove it, or choose another name.")
+        path.rename(renamed)
+    return renamed
 
 
 def _rename_rows(db: Connection, old: str, new: str, *, merging: bool) -> None:

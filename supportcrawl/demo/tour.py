@@ -11,6 +11,7 @@ from textwrap import indent
 from supportcrawl.cli.output import say
 from supportcrawl.demo.help_centre import HelpCentre
 from supportcrawl.errors import SupportcrawlError
+from supportcrawl.locations import FLEET_VARIABLES
 
 QUESTION = "How long until I get my deposit back?"
 POLICY = """\
@@ -52,6 +53,7 @@ def _step(text: str) -> None:
 def _run(folder: Path, *arguments: str) -> None:
     say(f"$ supportcrawl {shlex.join(arguments)}", bold=True)
     places = {"SUPPORTCRAWL_POLICIES": str(folder / "policies"), "SUPPORTCRAWL_DATA": str(folder / "data")}
+    places |= dict.fromkeys(FLEET_VARIABLES, "")
     if subprocess.run(
         [sys.executable, "-m", "supportcrawl", *arguments], cwd=folder, env=os.environ | places
     ).returncode:

@@ -10,10 +10,10 @@ from selectolax.lexbor import LexborHTMLParser
 from supportcrawl.extract.document import read
 from supportcrawl.extract.formats import Format, decode, identify
 from supportcrawl.extract.html.tree import tidy
+from supportcrawl.in_force import policies_in_force
 from supportcrawl.ledger import pages
 from supportcrawl.ledger.pages import LiveRevision
 from supportcrawl.ledger.rows import StoredChunk
-from supportcrawl.policy.loading import PolicyFolder
 from supportcrawl.records import Document, UnreadableError, now
 from supportcrawl.retrieval.answers import Passage
 from supportcrawl.retrieval.knowledge_base import KnowledgeBase
@@ -31,7 +31,7 @@ class Citation:
 
 class Holdings:
     def __init__(self, policies: Path, data: Path) -> None:
-        self.folder = PolicyFolder(policies)
+        self.folder = policies_in_force(policies)
         self.policies = self.folder.all()
         self.store = Store.for_run(data, dry_run=True)
         self.knowledge = KnowledgeBase(self.store.folder, policies)

@@ -1,8 +1,7 @@
 """The LanceDB table of chunks: vectors, full text and citation columns."""
 
 import math
-import os
-import shutil
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -12,7 +11,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from supportcrawl.errors import StorageError
+from supportcrawl.errors import StorageError, UnreachableError
+from supportcrawl.files import S3_REQUEST_SECONDS, S3_RETRIES, S3_RETRY_SECONDS, Bucket, Files, s3_cause
 from supportcrawl.index.filters import Filter, of_revisions
 from supportcrawl.records import digest
 
@@ -30,6 +30,13 @@ OLD_VERSIONS_KEPT = timedelta(minutes=2)
 _CITATION_COLUMNS = ("site", "url", "source_url", "title", "anchor", "revision", "locale", "version", "parser", "model")
 _HIT_COLUMNS = ("revision_id", "ordinal", "chunk_id", "terms", "code_share")
 _TERMS_COLUMNS = ("owner", "content_class", "tenant", "access", "attributes")
+_S3_OPTIONS = {
+    "allow_http": "true",
+    "timeout": f"{S3_REQUEST_SECONDS}s",
+    "client_max_retries": str(S3_RETRIES),
+    "client_retry_timeout": str(S3_RETRY_SECONDS),
+}
+_S3_FAILURE = re.compile("Generic S3 error|lacked the necessary privileges|lacked valid authentication")
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,15 +57,16 @@ class Rows:
 
 
 class ChunkTable:
-    def __init__(self, folder: Path, name: str, *, create_with_dimensions: int | None = None) -> None:
+    def __init__(self, files: Files | Path, name: str, *, create_with_dimensions: int | None = None) -> None:
         import lancedb
         from lancedb.index import FTS
 
-        self.folder = folder
+        self.files = files
         self._counted = lru_cache(1024)(self._count)
         with self._explained():
             # Without this interval a handle never sees what other processes write.
-            database = lancedb.connect(folder, read_consistency_interval=timedelta(0))
+            options = _S3_OPTIONS if isinstance(files, Bucket) else None
+            database = lancedb.connect(str(files), read_consistency_interval=timedelta(0), storage_options=options)
             if create_with_dimensions:
                 self._table = database.create_table(name, schema=_schema(create_with_dimensions))
                 as_given = FTS(
@@ -154,31 +162,29 @@ class ChunkTable:
         try:
             yield
         except (OSError, RuntimeError, ValueError) as error:
+            if isinstance(self.files, Bucket) and _S3_FAILURE.search(str(error)):
+                raise UnreachableError(f"The index at {self.files} cannot be used: {s3_cause(error)}") from error
             cause = str(error).partition(", location:")[0].partition(", /")[0]
             raise StorageError(
-                f"The index at {self.folder} cannot be used: {cause}. "
+                f"The index at {self.files} cannot be used: {cause}. "
                 "The next crawl, or `supportcrawl doctor --repair`, rebuilds it from the ledger."
             ) from error
 
 
-def files_stamp(folder: Path) -> str:
+def files_stamp(files: Files) -> str:
     """Changes when any file of the index does. It takes no LanceDB import to read."""
-    listing = []
-    for parent, _, names in os.walk(folder):
-        for path in (Path(parent, name) for name in names):
-            try:
-                status = path.stat()
-            except FileNotFoundError:  # another process is cleaning up
-                continue
-            listing.append((str(path.relative_to(folder)), status.st_size, status.st_mtime_ns))
-    return digest(*sorted(listing))
+    return digest(*sorted(files.listing()))
 
 
-def drop_other_tables(folder: Path, kept: str) -> None:
-    """By their files, since a damaged table cannot be opened."""
-    for path in folder.glob("*.lance"):
-        if path.stem != kept:
-            shutil.rmtree(path)
+def other_tables(files: Files, kept: str) -> list[Files]:
+    """By their files, since a damaged table cannot be opened. Some S3 services go on listing an emptied folder."""
+    tables = (files / name for name in files.folders() if name.endswith(".lance") and name != f"{kept}.lance")
+    return [table for table in tables if any(table.listing())]
+
+
+def drop_other_tables(files: Files, kept: str) -> None:
+    for table in other_tables(files, kept):
+        table.remove()
 
 
 def _found(query: Any, where: Filter, limit: int, *further: str) -> "pa.Table":

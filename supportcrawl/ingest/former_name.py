@@ -1,7 +1,6 @@
 """A policy file that was renamed by hand names a new site. What was revoked or held under the old name stays so."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Connection, select
@@ -14,13 +13,13 @@ from supportcrawl.policy.scope import Place
 from supportcrawl.policy.site import Policy
 
 
-def inherit_rulings(db: Connection, policy: Policy, folder: Path) -> str | None:
+def inherit_rulings(db: Connection, policy: Policy, policies: PolicyFolder) -> str | None:
     """Call this before a run is recorded. Returns a warning, if this is the first run of a site under a new name."""
     known = last_policies(db)
     alike = [site for site, before in known.items() if is_same_site(before, policy)]
     if policy.site in known or not alike:
         return None
-    files = PolicyFolder(folder).files()
+    files = policies.files()
     if not (former := next((site for site in reversed(alike) if site not in files), None)):
         return None
     for table in (revoked_keys, legal_holds):

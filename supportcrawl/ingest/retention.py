@@ -64,7 +64,10 @@ def prune_raw(store: Store, site: str) -> None:
         wanted = set(db.scalars(wanted_bytes(site)))
         pinned = coverage.raw_key("")
         wanted.update(key.removeprefix(pinned) for key in coverage.hold_keys(db, site) if key.startswith(pinned))
-    store.raw(site).keep_only(wanted)
+    files = store.raw(site).files
+    unwanted = set(files.names()) - wanted
+    store.ledger.confirm_leases()  # or they may be those of a run that has taken over
+    files.delete(unwanted)
 
 
 def wanted_bytes(site: str) -> Select[str]:

@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from supportcrawl.errors import SupportcrawlError
 from supportcrawl.extract import PARSER_VERSION
+from supportcrawl.in_force import policies_in_force, require_in_force
 from supportcrawl.ingest import former_name, notifying, retention, upkeep
 from supportcrawl.ingest.book import Book
 from supportcrawl.ingest.candidate import Candidate
@@ -18,7 +19,6 @@ from supportcrawl.ledger import changes, events, pages, runs
 from supportcrawl.ledger.changes import Change
 from supportcrawl.ledger.rows import Source
 from supportcrawl.ledger.rulings import Revocations, reviews_of
-from supportcrawl.locations import policies_folder
 from supportcrawl.policy.screen import SCREEN_VERSION
 from supportcrawl.policy.site import Policy
 from supportcrawl.reasons import Reason
@@ -121,10 +121,12 @@ class Run:
         )
 
     def _begin(self, kind: str) -> None:
-        policy = self.policy
+        policy, policies = self.policy, policies_in_force()
+        if self.store.fleet:
+            require_in_force(policy, policies)
         with self.store.ledger.writing() as db:
             changes.abandon_pending(db, self.site)
-            if inherited := former_name.inherit_rulings(db, policy, policies_folder()):
+            if inherited := former_name.inherit_rulings(db, policy, policies):
                 self.warnings.append(inherited)
             self.id, killed = runs.begin(
                 db,

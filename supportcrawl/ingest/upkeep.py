@@ -1,5 +1,6 @@
 """Keep the index in step with the ledger: create it, sweep and compact it, mend it, rebuild it."""
 
+import math
 import secrets
 from collections.abc import Collection
 from contextlib import closing
@@ -7,7 +8,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, func, select, update
 
-from supportcrawl.errors import StorageError
+from supportcrawl.errors import StorageError, UnreachableError
 from supportcrawl.index.table import ChunkTable, drop_other_tables, files_stamp
 from supportcrawl.ingest.embedding import Embedding
 from supportcrawl.ingest.indexing import rows_of, texts_of
@@ -19,6 +20,7 @@ from supportcrawl.ledger.schema import chunks, revisions
 from supportcrawl.store import Store
 
 _REVISIONS_PER_COMMIT = 500
+_REVISIONS_WHILE_OTHERS_WAIT = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,10 +51,11 @@ def ensure_index(store: Store, model: str, dimensions: int) -> IndexEntry:
 def tidy(store: Store) -> None:
     """Delete the rows of retired revisions, and compact. With nothing to do, LanceDB is not even loaded."""
     with store.ledger.reading() as db:
-        if not _in_state(db, State.RETIRED) and catalogue.sound_stamp(db) == files_stamp(store.index_folder):
+        if not _in_state(db, State.RETIRED) and catalogue.sound_stamp(db) == files_stamp(store.index_files):
             return
-    with store.maintaining_index():
-        if entry := store.index_entry():
+    # In a fleet some run is always ending, so none queues here: a later one sweeps what this one leaves.
+    with store.maintaining_index(0 if store.fleet else math.inf) as maintaining:
+        if maintaining and (entry := store.index_entry()):
             _sweep(store, store.table(entry))
 
 
@@ -63,7 +66,7 @@ def compare(store: Store, entry: IndexEntry) -> Mismatch:
         counted = select(chunks.c.revision_id, func.count()).group_by(chunks.c.revision_id)
         live = counted.where(chunks.c.revision_id.in_(select(revisions.c.id).where(revisions.c.state == State.LIVE)))
         expected: dict[int, int] = dict(db.execute(live).all())
-    table = ChunkTable(store.index_folder, entry.table)
+    table = ChunkTable(store.index_files, entry.table)
     table.read_through()
     found = table.rows_by_revision()
     with store.ledger.reading() as db:
@@ -74,14 +77,16 @@ def compare(store: Store, entry: IndexEntry) -> Mismatch:
 def mend(store: Store, *, even_if_untouched: bool = False) -> str | None:
     """Make the index agree with the ledger, if its files changed since it last did. Returns what was wrong."""
     with store.ledger.reading() as db:
-        untouched = catalogue.sound_stamp(db) == files_stamp(store.index_folder)
-        if not catalogue.current(db) or (untouched and not even_if_untouched):
-            return None
+        entry, stamp = catalogue.current(db), catalogue.sound_stamp(db)
+    if not entry or (not even_if_untouched and _looks_sound(store, entry, stamp)):
+        return None
     with store.maintaining_index():
         entry = store.index_entry()
         assert entry
         try:
             mismatch = compare(store, entry)
+        except UnreachableError:
+            raise
         except StorageError:
             rebuilt = _rebuild(store, entry.model, entry.dimensions)
             return f"The index was missing or damaged. It was rebuilt from the ledger ({rebuilt.pages} pages)."
@@ -104,43 +109,53 @@ def rebuild(store: Store, model: str, dimensions: int) -> Rebuilt:
         return _rebuild(store, model, dimensions)
 
 
+def _looks_sound(store: Store, entry: IndexEntry, stamp: str | None) -> bool:
+    if store.fleet:  # other nodes change its files all the time, and S3 tears none
+        return any((store.index_files / f"{entry.table}.lance" / "_versions").listing())
+    return stamp == files_stamp(store.index_files)
+
+
 def _rebuild(store: Store, model: str, dimensions: int) -> Rebuilt:
     entry, table = _create(store, model, dimensions)
     filled: set[int] = set()
     with closing(Embedding(store.ledger, model)) as embedding:
-        while True:  # until no crawl has published anything since the last round
+        while True:  # until crawls have published little since the last round; they wait while that is added
             with store.ledger.writing() as db:
                 live = _in_state(db, State.LIVE)
-                if live <= filled:
+                if live <= filled or (filled and len(live - filled) <= _REVISIONS_WHILE_OTHERS_WAIT):
+                    _add(store, table, live - filled, embedding)
                     catalogue.switch(db, entry)
                     break
             _fill(store, table, live - filled, embedding)
             table.optimize()
             filled |= live
-    drop_other_tables(store.index_folder, entry.table)
+        embedding.save()
+    drop_other_tables(store.index_files, entry.table)
     _sweep(store, table)
     return Rebuilt(len(live), embedding.embedded)
 
 
 def _create(store: Store, model: str, dimensions: int) -> tuple[IndexEntry, ChunkTable]:
     entry = IndexEntry(f"chunks_{secrets.token_hex(4)}", model, dimensions)
-    return entry, ChunkTable(store.index_folder, entry.table, create_with_dimensions=dimensions)
+    return entry, ChunkTable(store.index_files, entry.table, create_with_dimensions=dimensions)
 
 
 def _fill(store: Store, table: ChunkTable, revision_ids: Collection[int], embedding: Embedding) -> None:
     for batch in batches(sorted(revision_ids), _REVISIONS_PER_COMMIT):
-        with store.ledger.reading() as db:
-            lives = list(pages.live(db, revisions.c.id.in_(batch)))
-            stored = pages.chunks_of(db, batch)
-        vectors = embedding.vectors(
-            {key: text for live in lives for key, text in texts_of(live.revision, stored[live.id]).items()}
-        )
-        rows = [
-            row for each in lives for row in rows_of(each.id, each.revision, stored[each.id], vectors, embedding.model)
-        ]
+        _add(store, table, batch, embedding)
         embedding.save()
-        if rows:
-            table.add(rows)
+
+
+def _add(store: Store, table: ChunkTable, revision_ids: Collection[int], embedding: Embedding) -> None:
+    with store.ledger.reading() as db:
+        lives = list(pages.live(db, revisions.c.id.in_(revision_ids)))
+        stored = pages.chunks_of(db, revision_ids)
+    vectors = embedding.vectors(
+        {key: text for live in lives for key, text in texts_of(live.revision, stored[live.id]).items()}
+    )
+    rows = [row for each in lives for row in rows_of(each.id, each.revision, stored[each.id], vectors, embedding.model)]
+    if rows:
+        table.add(rows)
 
 
 def _sweep(store: Store, table: ChunkTable) -> None:
@@ -149,10 +164,11 @@ def _sweep(store: Store, table: ChunkTable) -> None:
         retired = _in_state(db, State.RETIRED)
     table.delete(retired)
     table.optimize()
+    stamp = files_stamp(store.index_files)
     with store.ledger.writing() as db:
         for batch in batches(retired):
             db.execute(update(revisions).where(revisions.c.id.in_(batch)).values(state=State.SWEPT))
-        catalogue.mark_sound(db, files_stamp(store.index_folder))
+        catalogue.mark_sound(db, stamp)
 
 
 def _in_state(db: Connection, *states: State) -> set[int]:

@@ -35,3 +35,13 @@ def sound_stamp(db: Connection) -> str | None:
 
 def mark_sound(db: Connection, stamp: str) -> None:
     upsert(db, settings, [{"name": "index_stamp", "value": stamp}])
+
+
+def buckets(db: Connection) -> list[str] | None:
+    """In a fleet, the URLs of the index and of the raw bytes."""
+    urls: list[str] | None = db.scalar(select(settings.c.value).where(settings.c.name == "fleet buckets"))
+    return urls
+
+
+def keep_buckets(db: Connection, urls: list[str]) -> None:
+    upsert(db, settings, [{"name": "fleet buckets", "value": urls}])

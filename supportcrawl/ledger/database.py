@@ -1,55 +1,64 @@
-"""The connection to the ledger, its transactions and its migrations."""
+"""What a ledger offers on any database: transactions, leases and migrations."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache
+from importlib import import_module
 from itertools import islice
-from pathlib import Path
 from typing import Any, TypeVar
 
-from sqlalchemy import URL, Connection, Engine, Insert, Table, create_engine, event, inspect, text
-from sqlalchemy.dialects.sqlite import insert
-from sqlalchemy.exc import DatabaseError, IntegrityError, ProgrammingError
+from sqlalchemy import Connection, Engine, Table, inspect, text
+from sqlalchemy.exc import DBAPIError, IntegrityError, ProgrammingError
 
 from supportcrawl.errors import StorageError
-from supportcrawl.ledger.schema import FORMAT_VERSION
+from supportcrawl.ledger.schema import FORMAT_VERSION, metadata
 
 T = TypeVar("T")
-_WAIT_FOR_WRITER_SECONDS = 120
+WAIT_FOR_WRITER_SECONDS = 120
+_NOT_PERMITTED = "42501"
 
 
-class Ledger:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        # FULL, because the ledger must outlive a power cut.
-        self._engine = _connect(path, _WAIT_FOR_WRITER_SECONDS, "FULL")
-        self._hasty_engine = _connect(path, 0.01, "NORMAL")
-        with self.reading() as db:
-            current = _stored_version(db)
-        if current != FORMAT_VERSION:
-            self._migrate(current)
+class Ledger(ABC):
+    place: str  # for messages, so it holds no password
 
+    @abstractmethod
     def reading(self) -> AbstractContextManager[Connection]:
         """One consistent view of the ledger."""
-        return self._transaction(self._engine, "BEGIN")
 
+    @abstractmethod
     def writing(self) -> AbstractContextManager[Connection]:
         """One change, made whole or not at all. Writers take turns, so what it reads stays true until it ends."""
-        return self._transaction(self._engine, "BEGIN IMMEDIATE")
 
+    @abstractmethod
     def noting(self) -> AbstractContextManager[Connection]:
         """A write that can be lost or tried again: it waits neither for other writers nor for the disk."""
-        return self._transaction(self._hasty_engine, "BEGIN IMMEDIATE")
 
+    @abstractmethod
+    def lease(self, name: str, wait_seconds: float) -> AbstractContextManager[bool]:
+        """Whether it was had in that time. One holder has a name at a time, and one that dies does not keep it."""
+
+    @abstractmethod
+    def confirm_leases(self) -> None:
+        """Raises `StorageError` if they were lost. `writing` calls it, so that an ousted holder changes nothing."""
+
+    @abstractmethod
     def scrub(self) -> None:
-        """Leave no deleted text in the write-ahead log."""
-        with self._transaction(self._engine, None) as db:
-            if db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]:
-                raise StorageError("Another process kept the ledger busy, so deleted text may remain. Run this again.")
+        """Leave no deleted text behind."""
 
-    def close(self) -> None:
-        self._engine.dispose()
-        self._hasty_engine.dispose()
+    @abstractmethod
+    def damage(self) -> str | None:
+        """What is wrong with the database's own files."""
+
+    @abstractmethod
+    def last_ids(self, db: Connection) -> dict[str, int]:
+        """The last id given out in each table, though its row may be gone."""
+
+    @abstractmethod
+    def continue_ids(self, db: Connection, last_ids: Mapping[str, int]) -> None: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
 
     @contextmanager
     def _transaction(self, engine: Engine, begin: str | None) -> Iterator[Connection]:
@@ -58,15 +67,24 @@ class Ledger:
                 if begin:
                     db.exec_driver_sql(begin)
                 yield db
-        except (IntegrityError, ProgrammingError):
-            raise
-        except DatabaseError as error:
-            raise StorageError(f"The ledger at {self.path} cannot be used: {error.orig}") from error
+        except DBAPIError as error:
+            is_our_fault = isinstance(error, IntegrityError | ProgrammingError)
+            if is_our_fault and getattr(error.orig, "sqlstate", None) != _NOT_PERMITTED:
+                raise
+            raise self._unusable(error.orig) from error
 
-    def _migrate(self, current: str | None) -> None:
+    def _unusable(self, cause: BaseException | None) -> StorageError:
+        first_line = str(cause).partition("\n")[0]  # later ones can quote a row
+        return StorageError(f"The ledger at {self.place} cannot be used: {first_line}")
+
+    def _bring_up_to_date(self) -> None:
+        with self.reading() as db:
+            current = _stored_version(db)
+        if current == FORMAT_VERSION:
+            return
         if current and current > FORMAT_VERSION:
             raise StorageError(
-                f"{self.path.parent} was written by a newer release (format {current}; this one reads up to "
+                f"{self.place} was written by a newer release (format {current}; this one reads up to "
                 f"{FORMAT_VERSION}). Upgrade supportcrawl."
             )
         from alembic.command import upgrade
@@ -80,7 +98,7 @@ class Ledger:
 
 def upsert(db: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
     if rows:
-        db.execute(_upsert_into(table), rows)
+        db.execute(_upsert_into(table, db.dialect.name), rows)
 
 
 def batches(values: Iterable[T], size: int = 500) -> Iterator[list[T]]:
@@ -90,12 +108,16 @@ def batches(values: Iterable[T], size: int = 500) -> Iterator[list[T]]:
         yield batch
 
 
+def serial_tables() -> list[str]:
+    return [name for name, table in metadata.tables.items() if table.autoincrement_column is not None]
+
+
 @cache
-def _upsert_into(table: Table) -> Insert:
-    statement = insert(table)
+def _upsert_into(table: Table, dialect: str) -> Any:
+    statement = import_module(f"sqlalchemy.dialects.{dialect}").insert(table)
     others = {column.name: statement.excluded[column.name] for column in table.columns if not column.primary_key}
     return (
-        statement.on_conflict_do_update(list(table.primary_key), set_=others)
+        statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=others)
         if others
         else statement.on_conflict_do_nothing()
     )
@@ -105,20 +127,3 @@ def _stored_version(db: Connection) -> str | None:
     return (
         db.scalar(text("SELECT version_num FROM alembic_version")) if inspect(db).has_table("alembic_version") else None
     )
-
-
-def _connect(path: Path, wait_seconds: float, synchronous: str) -> Engine:
-    engine = create_engine(
-        URL.create("sqlite", database=str(path)),
-        connect_args={"timeout": wait_seconds, "isolation_level": None},
-        hide_parameters=True,
-        max_overflow=-1,
-    )
-
-    @event.listens_for(engine, "connect")
-    def configure(connection: Any, _: object) -> None:
-        # secure_delete, because `erase` must leave nothing behind.
-        for pragma in ("journal_mode=WAL", f"synchronous={synchronous}", "secure_delete=ON"):
-            connection.execute(f"PRAGMA {pragma}")
-
-    return engine

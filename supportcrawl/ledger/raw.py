@@ -1,13 +1,14 @@
 """The bytes that each site sent, compressed and named by their hash."""
 
 import hashlib
-import os
-from collections.abc import Collection
-from pathlib import Path
+from concurrent.futures import ThreadPoolExecutor
 
 import zstandard
 
 from supportcrawl.errors import StorageError
+from supportcrawl.files import Files
+
+_COPIES_AT_ONCE = 8
 
 
 def hash_of(body: bytes) -> str:
@@ -17,33 +18,37 @@ def hash_of(body: bytes) -> str:
 class RawStore:
     """One site's bytes. Only the holder of the site's lease writes or prunes them."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, files: Files) -> None:
+        self.files = files
 
     def has(self, raw_hash: str) -> bool:
-        return (self.folder / raw_hash).exists()
+        return self.files.has(raw_hash)
 
     def put(self, raw_hash: str, body: bytes) -> None:
-        unfinished = self.folder / f"{raw_hash}.part"
         try:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            unfinished.write_bytes(zstandard.compress(body))
-            unfinished.replace(self.folder / raw_hash)
+            self.files.write(raw_hash, zstandard.compress(body))
         except OSError as error:
-            raise StorageError(f"Cannot store a page in {self.folder}: {error.strerror}") from error
+            raise StorageError(f"Cannot store a page in {self.files}: {error.strerror}") from error
 
     def get(self, raw_hash: str) -> bytes | None:
         """None if the bytes are missing or damaged."""
+        if (packed := self.files.read(raw_hash)) is None:
+            return None
         try:
-            body = zstandard.decompress((self.folder / raw_hash).read_bytes())
-        except (FileNotFoundError, zstandard.ZstdError):
+            body = zstandard.decompress(packed)
+        except zstandard.ZstdError:
             return None
         return body if hash_of(body) == raw_hash else None
 
     def discard(self, raw_hash: str) -> None:
-        (self.folder / raw_hash).unlink(missing_ok=True)
+        self.files.delete([raw_hash])
 
-    def keep_only(self, wanted: Collection[str]) -> None:
-        for name in os.listdir(self.folder) if self.folder.exists() else ():  # noqa: PTH208 - no Path for each file
-            if name not in wanted:
-                self.discard(name)
+    def copy_to(self, other: "RawStore") -> None:
+        """All that it lacks."""
+
+        def copy(name: str) -> None:
+            if (packed := self.files.read(name)) is not None:  # or a run has let go of it
+                other.files.write(name, packed)
+
+        with ThreadPoolExecutor(_COPIES_AT_ONCE) as threads:
+            list(threads.map(copy, {*filter(str.isalnum, self.files.names())} - {*other.files.names()}))

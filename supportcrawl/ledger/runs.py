@@ -33,6 +33,15 @@ def finish(db: Connection, run_id: int, counts: Counts | None, embedded: int | N
         db.execute(insert(schema.alerts).values(run_id=run_id, code=alert.code, message=alert.message, at=now()))
 
 
+def note_false_start(db: Connection, site: str, why: str) -> None:
+    """A job that could not begin. It keeps the site's last policy, and is no crawl, so the site stays due."""
+    runs = schema.runs
+    policy = db.scalar(select(runs.c.policy).where(runs.c.site == site).order_by(runs.c.id.desc()).limit(1))
+    values = {"site": site, "kind": "job", "policy": policy or "", "parser": "", "model": "", "started_at": now()}
+    run_id = db.execute(insert(runs).values(values).returning(runs.c.id)).scalar_one()
+    finish(db, run_id, {}, 0, [Alert("job_failed", f"A Scrapyd job failed. {why}")])
+
+
 def latest(db: Connection, site: str, kind: str) -> Row[Any] | None:
     """The last run of this kind that came to its own end."""
     runs = schema.runs

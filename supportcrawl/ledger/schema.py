@@ -16,8 +16,8 @@ from sqlalchemy import (
     LargeBinary,
     MetaData,
     Table,
-    Text,
     TypeDecorator,
+    types,
 )
 
 FORMAT_VERSION = "0001"  # the newest migration
@@ -37,6 +37,8 @@ class Moment(TypeDecorator[datetime]):
 
 
 Id = BigInteger().with_variant(Integer, "sqlite")
+# In the order of its bytes on every database, whatever the server's locale.
+Text = types.Text().with_variant(types.Text(collation="C"), "postgresql")
 metadata = MetaData()
 
 

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Unpack
 
 from supportcrawl.errors import NotFoundError
+from supportcrawl.in_force import policies_in_force
 from supportcrawl.ledger import pages, traces
 from supportcrawl.ledger.database import batches
 from supportcrawl.ledger.schema import revisions
 from supportcrawl.ledger.traces import Recorder, Trace
-from supportcrawl.locations import data_folder, policies_folder
-from supportcrawl.policy.loading import PolicyFolder
+from supportcrawl.locations import data_folder
 from supportcrawl.policy.site import Policy
 from supportcrawl.records import now
 from supportcrawl.retrieval.answers import Answer, Passage
@@ -44,7 +44,7 @@ class KnowledgeBase:
         on_search: Callable[[Trace], None] = lambda trace: None,
     ) -> None:
         self._on_search = on_search
-        self.policies = PolicyFolder(Path(policies).absolute() if policies else policies_folder())
+        self.policies = policies_in_force(Path(policies).absolute() if policies else None)
         self.policies.files()  # a wrong folder is reported before a data folder is made beside it
         self.store = Store(Path(data).absolute() if data else data_folder())
         self._recorder = Recorder(self.store.ledger)

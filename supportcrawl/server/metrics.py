@@ -117,7 +117,8 @@ def _of_runs(db: Connection) -> Iterator[GaugeMetricFamily]:
     ended = runs.c.kind == "crawl", runs.c.finished_at.is_not(None)
     age = select(runs.c.site, func.max(runs.c.finished_at)).where(*ended)
     yield _gauge(db, "last_crawl_age_seconds", "Time since a crawl of the site last ended.", age)
-    last = select(func.max(runs.c.id)).where(*ended).group_by(runs.c.site).correlate(None)
+    tried = runs.c.kind.in_(("crawl", "job")), runs.c.finished_at.is_not(None)  # a job is a crawl that could not start
+    last = select(func.max(runs.c.id)).where(*tried).group_by(runs.c.site).correlate(None)
     raised = select(runs.c.site, alerts.c.code, func.count()).join_from(runs, alerts, alerts.c.run_id == runs.c.id)
     yield _gauge(db, "last_crawl_alerts", "Alerts of that crawl.", raised.where(runs.c.id.in_(last)))
 

@@ -3,8 +3,7 @@ from scrapy.settings import BaseSettings
 from scrapy.spiderloader import SpiderLoader
 
 from supportcrawl.errors import UsageError
-from supportcrawl.locations import policies_folder
-from supportcrawl.policy.loading import PolicyFolder
+from supportcrawl.in_force import policies_to_crawl
 from supportcrawl.spiders.site import SiteSpider
 from supportcrawl.spiders.source import SourceSpider
 
@@ -14,7 +13,7 @@ class PolicySpiderLoader(SpiderLoader):
 
     def __init__(self, settings: BaseSettings) -> None:
         super().__init__(settings)
-        self.policies = PolicyFolder(policies_folder())
+        self.policies = policies_to_crawl()
 
     def load(self, spider_name: str) -> type[Spider]:
         policy = self.policies.get(spider_name)

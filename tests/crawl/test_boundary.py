@@ -142,7 +142,7 @@ async def test_credentials_go_only_to_their_rule_and_are_never_stored(site, proj
     }
     assert all(seen.headers["x-site"] == "everywhere" for seen in site.seen)
     raw = project.store().raw("harbor")
-    stored = project.stored_bytes() + b"".join(raw.get(path.name) for path in raw.folder.iterdir())
+    stored = project.stored_bytes() + b"".join(map(raw.get, raw.files.names()))
     assert TOKEN.encode() not in stored and b"everywhere" not in stored
     # Scrapy's debug lines name each address, and the site itself wrote the token into that one.
     assert TOKEN not in caplog.text.replace(f"/login?token={TOKEN}", "")

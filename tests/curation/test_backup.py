@@ -49,7 +49,7 @@ async def test_a_restored_folder_serves_the_same_with_no_request(site, project):
 async def test_a_run_that_replaces_bytes_meanwhile_leaves_the_backup_whole(site, project, monkeypatch, moment):
     for token in (1, 2):
         policy = await crawled(site, project, {"rent": article("rent", RENT, token=token)})
-    copy_raw, calls = backing_up._copy_raw, []
+    copy_raw, calls = backing_up.copy_raw, []
 
     def run_once():
         run = Run(project.store(), policy, "crawl")
@@ -65,7 +65,7 @@ async def test_a_run_that_replaces_bytes_meanwhile_leaves_the_backup_whole(site,
             run_once()
         calls.append(folders)
 
-    monkeypatch.setattr(backing_up, "_copy_raw", beside_a_run)
+    monkeypatch.setattr(backing_up, "copy_raw", beside_a_run)
     assert back_up(project.store(), project.folder / "copy").lost_files == 0
 
 

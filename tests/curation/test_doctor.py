@@ -20,15 +20,16 @@ async def crawled(site, project, **meta):
 
 def sql(statement):
     def damage(project):
-        with closing(sqlite3.connect(project.data / "ledger.sqlite")) as db, db:
-            db.execute(statement)
+        with project.store().ledger.writing() as db:
+            db.exec_driver_sql(statement)
 
     return damage
 
 
 def truncate_index(project):
-    for path in project.data.glob("index/*.lance/data/*"):
-        path.write_bytes(path.read_bytes()[:100])
+    files = project.store().index_files
+    for name in [name for name, *_ in files.listing() if ".lance/data/" in name]:
+        files.write(name, files.read(name)[:100])
 
 
 def delete_rows(project):
@@ -37,17 +38,18 @@ def delete_rows(project):
 
 
 def spoil_raw(project):
-    missing, *damaged = (project.data / "raw" / "harbor").iterdir()
-    missing.unlink()
-    for path in damaged:
-        path.write_bytes(b"")
+    files = project.store().raw("harbor").files
+    missing, *damaged = files.names()
+    files.delete([missing])
+    for name in damaged:
+        files.write(name, b"cut")
 
 
 DAMAGE = {
-    "index deleted": ("index", lambda project: shutil.rmtree(project.data / "index")),
+    "index deleted": ("index", lambda project: project.store().index_files.remove()),
     "index truncated": ("index", truncate_index),
     "rows deleted": ("index", delete_rows),
-    "unfinished table": ("index", lambda p: ChunkTable(p.data / "index", "chunks_x", create_with_dimensions=4)),
+    "unfinished table": ("index", lambda p: ChunkTable(p.store().index_files, "chunks_x", create_with_dimensions=4)),
     "raw spoilt": ("raw", spoil_raw),
     "chunks deleted": ("ledger", sql("DELETE FROM chunks WHERE revision_id = 1")),
     "revision deleted": ("ledger", sql("DELETE FROM revisions WHERE id = 1")),

@@ -1,6 +1,7 @@
 """Erasure leaves nothing on disk, unless a legal hold says otherwise."""
 
 import threading
+from pathlib import Path
 
 import lancedb
 import pytest
@@ -12,8 +13,9 @@ from sqlalchemy import Engine, event
 from supportcrawl.curation import erase
 from supportcrawl.curation.sites import Signature
 from supportcrawl.curation.targets import Extent, Target
+from supportcrawl.index.table import other_tables
 from supportcrawl.ledger import schema
-from supportcrawl.ledger.database import Ledger
+from supportcrawl.ledger.sqlite import SqliteLedger
 from supportcrawl.policy.loading import PolicyFolder
 from supportcrawl.store import Store
 
@@ -32,12 +34,12 @@ def assert_gone(project):
     used = {chunk.text_hash for chunk in table(project, schema.chunks)}
     assert {vector.text_hash for vector in table(project, schema.vectors)} == used
     # Lance compresses its files, so each version of each table is also read.
-    for folder in (project.data / "index").iterdir():
-        if folder.suffix == ".lance":
-            index = lancedb.connect(folder.parent).open_table(folder.stem)
-            for version in index.list_versions():
-                index.checkout(version["version"])
-                assert WORD not in str(index.to_arrow()["text"].to_pylist())
+    tables = lancedb.connect(str(project.store().index_files), storage_options={"allow_http": "true"})
+    for folder in other_tables(project.store().index_files, kept=""):
+        index = tables.open_table(Path(str(folder)).stem)
+        for version in index.list_versions():
+            index.checkout(version["version"])
+            assert WORD not in str(index.to_arrow()["text"].to_pylist())
 
 
 async def test_nothing_is_left_and_nothing_comes_back(site, project):
@@ -46,13 +48,13 @@ async def test_nothing_is_left_and_nothing_comes_back(site, project):
     await crawled(site, project, {"deposits": page, "deposits-print": f"{page}<!-- print -->"}, others=30)
     cited = project.ask(f"{QUESTION} {WORD}")
     assert cited.passages[0].url == site.url("deposits")
-    before = {path for path in (project.data / "index").rglob("*") if path.is_file() and ".lance" in str(path)}
+    before = [name for name, *_ in project.store().index_files.listing() if ".lance" in name]
     reader = Store(project.data)  # an open connection keeps the write-ahead log from going by itself
     (done,) = rows("erase", site.url("deposits"))
     assert done["erased"] == [site.url("deposits"), site.url("deposits-print")]
     assert done["revisions"] in (2, 3)  # the copy has one of its own if it was read before the page
     assert_gone(project)
-    assert reader.index_entry() and not any(path.exists() for path in before)
+    assert reader.index_entry() and before and not any(map(reader.index_files.has, before))
     assert table(project, schema.traces) == table(project, schema.citations) == []
     site["/help/deposits-again"] = page
     assert (await crawled(site, project, {"deposits": page, "deposits-again": page}, others=30)).embedded == 0
@@ -147,7 +149,7 @@ async def test_erasing_revokes_first_then_waits_for_the_site(site, project):
 
 @pytest.mark.parametrize(
     ("owner", "step"),
-    [(erase.upkeep, "drop_other_tables"), (erase, "_delete"), (erase.retention, "prune_raw"), (Ledger, "scrub")],
+    [(erase.upkeep, "drop_other_tables"), (erase, "_delete"), (erase.retention, "prune_raw"), (SqliteLedger, "scrub")],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 async def test_an_interrupted_erasure_is_finished_by_the_next(site, project, monkeypatch, owner, step):

@@ -27,9 +27,8 @@ def rename_the_file(project):
 
 async def assert_renamed(site, project):
     assert [path.name for path in project.policies.iterdir()] == ["quay.yaml"]
-    assert [path.name for path in (project.data / "raw").iterdir()] == ["quay"] and "30 days" in raw_text(
-        project, "quay"
-    )
+    assert {name.partition("/")[0] for name, *_ in project.store().raw_files.listing()} == {"quay"}
+    assert "30 days" in raw_text(project, "quay")
     assert not any(table(project, each, site="harbor") for each in schema.metadata.tables.values() if "site" in each.c)
     assert [row["subject"] for row in rows("hold", "list")] == ["quay"]
     assert (await project.crawl("quay")).embedded == 0

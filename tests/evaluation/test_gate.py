@@ -69,7 +69,7 @@ def test_a_page_with_no_owner_or_timestamp(brief, column, check):
 
 def test_lost_bytes(brief):
     raw = brief.store().raw("harbor")
-    [path] = [path for path in raw.folder.iterdir() if b"washing machines" in raw.get(path.name)]
+    [path] = [path for path in raw.files.path.iterdir() if b"washing machines" in raw.get(path.name)]
     path.write_bytes(b"damaged")
     [(check, told)] = failures("harbor")
     assert check == "broken_citation" and "/help/laundry: its stored bytes are missing or damaged" in told

@@ -1,0 +1,1 @@
+"""Past one machine: the egg, Scrapyd nodes, published policies, and moving in."""

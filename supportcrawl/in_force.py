@@ -1,0 +1,65 @@
+"""The policies in force: the folder's on one machine, and those last published to the ledger in a fleet."""
+
+from pathlib import Path
+
+from supportcrawl.errors import PolicyError
+from supportcrawl.ledger import published
+from supportcrawl.ledger.database import Ledger
+from supportcrawl.ledger.published import PolicySource
+from supportcrawl.locations import fleet, policies_folder
+from supportcrawl.policy.loading import PolicyFolder, parse_policy
+from supportcrawl.policy.site import Policy
+from supportcrawl.store import shared_ledger
+
+
+class PublishedPolicies(PolicyFolder):
+    """Each file has the path that it would have in this machine's folder, which need not exist."""
+
+    def __init__(self, path: Path, ledger: Ledger) -> None:
+        super().__init__(path)
+        self._ledger = ledger
+        self._current: tuple[str | None, dict[str, Path], dict[str, PolicySource]] = None, {}, {}
+        self._parsed: dict[Path, tuple[PolicySource, Policy]] = {}
+
+    def files(self) -> dict[str, Path]:
+        current = self._current
+        with self._ledger.reading() as db:
+            if (stamp := published.stamp(db)) != current[0]:
+                sources = published.sources(db)
+                current = self._current = stamp, {Path(name).stem: self.path / name for name in sources}, sources
+        return dict(current[1])
+
+    def path_of(self, site: str) -> Path:
+        if not (path := self.files().get(site)):
+            raise PolicyError(f"The fleet has no policy named {site}. `supportcrawl publish` adds one.")
+        return path
+
+    def load(self, path: Path) -> Policy:
+        if (source := self._current[2].get(path.name)) is None:
+            raise PolicyError(f"{path.name} is no longer published.")
+        if path not in self._parsed or self._parsed[path][0] != source:
+            self._parsed[path] = source, parse_policy(source.file, path, source.approved_list)
+        return self._parsed[path][1]
+
+
+def policies_in_force(folder: Path | None = None) -> PolicyFolder:
+    """Any folder but the usual one is read as it stands, so that policies can be tried before they are published."""
+    usual, shared = policies_folder(), fleet()
+    if shared and (folder is None or folder.absolute() == usual):
+        return PublishedPolicies(usual, shared_ledger(shared))
+    return PolicyFolder(folder or usual)
+
+
+def policies_to_crawl() -> PolicyFolder:
+    """This machine's own, so that a dry run can try an edit, and a crawl can refuse one that is not published."""
+    own = policies_folder()
+    return PolicyFolder(own) if own.is_dir() else policies_in_force()
+
+
+def require_in_force(policy: Policy, policies: PolicyFolder) -> None:
+    """A node whose own copy is older or newer than the fleet's must not admit pages under it."""
+    if (wanted := policies.get(policy.site).version) != policy.version:
+        raise PolicyError(
+            f"This copy of the policy of {policy.site} is version {policy.version}, and the fleet's is {wanted}. "
+            "Run `supportcrawl deploy` from the folder that has the right one."
+        )
