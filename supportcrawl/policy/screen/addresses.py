@@ -9,10 +9,12 @@ from supportcrawl.policy.screen.text import Phrases, Span, Text
 _NUMBERED_STREET = Phrases("""
     street|st|road|rd|avenue|ave|lane|lanes|ln|drive|dr|court|ct|close|way|boulevard|blvd|place|pl|terrace|crescent
     grove|gardens|circle|square|row|mews|parkway|highway|trail|walk|hill|park|house|parade|green|loop|pike|hwy|rise|quay
-    wynd|fold|chase|bend|ridge|cres|pkwy|cove|heights
+    wynd|fold|chase|bend|ridge|cres|pkwy|cove|heights|vale|view|meadow|meadows|croft|run|path|pass|crossing|esplanade|wharf|cottages
+    bank|end|gate|mount|fields|orchard|villas|yard|landing|point|alley|circuit|approach|glen
 """)
 _HOUSE_AND_NAME = re.compile(
-    rf"(?<![\w.-])\d{{1,5}}[A-Za-z]?,? (?:[NSEW]\.? )?(?:(?:{CAPITALISED}|\d+(?:st|nd|rd|th)) ){{1,3}}$"
+    rf"(?<![\w.-])(?:\d{{1,5}}[A-Za-z]?|(?<=at )[a-z]{{3,9}}(?<!the)(?<!our)),? "
+    rf"(?:[NSEW]\.? )?(?:(?:{CAPITALISED}|\d+(?:st|nd|rd|th)) ){{1,3}}$"
 )
 _NAMED_STREET = Phrases("""
     rue|avenue|boulevard|allée|chemin|impasse|quai|calle|avenida|paseo|plaza|carrer|rua|travessa|via|viale|piazza|corso

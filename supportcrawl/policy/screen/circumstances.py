@@ -8,7 +8,7 @@ from supportcrawl.policy.screen.text import Phrases, Span, Text
 HEALTH = "health"
 _PRIVATE = {
     HEALTH: Phrases("""
-        diagnos{ed,is}|prescri{bed,ption}|medication{,s}|meds|suffer{s,ing,ed} from|tested positive|allerg{y,ic,ies}
+        diagnos{ed,is}|prescri{bed,ption}|medication{,s}|meds|suffer{s,ing,ed} from|{tested,was,came back} positive|allerg{y,ic,ies}
         diabet{es,ic}|insulin|cancer|chemo|dialysis|dementia|alzheimer{,s}|asthma|epilep{sy,tic}|hiv|depress{ion,ed}
         anxiety|bipolar|schizophrenia|adhd|autis{m,tic}|ptsd|ocd|dyslexi{a,c}|anorexia|bulimia|pregnan{t,cy}|miscarriage
         stillbirth|abortion|gave birth|ivf|fertility|surgery|hospital{,ised,ized}|hospice|icu|intensive care|ambulance
@@ -22,7 +22,10 @@ _PRIVATE = {
         is {deaf,blind,sick,ill}|antidepressants|methadone|warfarin|inhaler|epipen|fracture{,d}|concussion|covid|hernia
         c section|hearing aid|disorder|antibiotics|spinal|syndrome|disease|therap{y,ist}|counsel{,l}ing|psychiatri{c,st}
         biopsy|parkinson{,s}|self harm|suicid{e,al}|panic attack{,s}|burnout|incontinen{t,ce}|{care,nursing} home
-        carer{,s}|ulcer|chlamydia|diagnose|leidet an|krank{,geschrieben,enhaus}|schwanger|demenz|krebs|pflegeheim
+        carer{,s}|ulcer|lithium|morphine|opioid{,s}|nil by mouth
+        eating disorder|arthritis|lupus|crohn{,s}|leuk{a,}emia|radiotherapy|sectioned|colostomy|amput{ee,ation,ated}|sti
+        paralys{ed,is}|coma|crutches|postnatal|menopause|herpes|detox|mobility scooter|hard of hearing|partially sighted
+        chlamydia|diagnose|leidet an|krank{,geschrieben,enhaus}|schwanger|demenz|krebs|pflegeheim
         schlaganfall|reha|souffre|diabète|diagnostiqué{,e}|enceinte|handicapé{,e}|maladie|hospitalisé{,e}|hôpital|padece
         diagnosticad{o,a}|diagnóstico|embarazada|enfermedad|baja médica|ingresad{o,a}|soffre di|diagnosi|incinta
         malattia|ricoverat{o,a}|ospedale|grávida|doença|internad{o,a}|zwanger|ziek{,enhuis}|kanker|szpital{,u,a}|udarze
@@ -49,7 +52,10 @@ _PRIVATE = {
         {contract,employment} was terminated|laid off|redundancy|made redundant|lost {his,her,my} job|unemployed
         salary review|immigration|asylum|refugee|deport{ed,ation}|undocumented|work permit|visa {sponsorship,expired}
         {his,her} visa|homeless|safeguarding|social {worker,services}|foster {care,parents,carer}
-        child {support,protection}|expelled|sexuality|gay|lesbian|transgender|gambling|funeral|bereave{d,ment}
+        child {support,protection}|expelled|sexuality|gay|lesbian|transgender|bisexual|in confidence
+        {is,s} transitioning|came out as|an affair|adopted {son,daughter,child}|muslim|jewish|catholic|union member
+        sex offender|shelter for|left {him,her}|split up|estranged|power of attorney|suspected of|accused of|caught on
+        gambling|funeral|bereave{d,ment}
         passed away|court date|died|deceased|widow{,ed,er}|{s,his,her} death|late {husband,wife}|{lives,home} alone
         banned for|maiden name|spare key|key is under|on vacation|{away,on holiday} until|scheidung|verstorben|abmahnung
         gekündigt|décédé{,e}|licencié{,e}|divorcio|fallecid{o,a}|falleció|despedid{o,a}|divorzio|licenziat{o,a}|faleceu

@@ -58,7 +58,7 @@ _OWN_PHONE = re.compile(
 _DATE = (
     r"(?:\d\d?[./-]\d\d?[./-](?:19|20)?\d\d|(?:19|20)\d\d[./年-]\d\d?[./月-]\d\d?"
     r"|(?:\d\d?(?:st|nd|rd|th|er|\.)?[ -](?:de |of )?[^\W\d]{3,10}\.?(?: de)?|[^\W\d]{3,10}\.? \d\d?"
-    r"(?:st|nd|rd|th)?),?[ -](?:19|20)\d\d)"
+    r"(?:st|nd|rd|th)?),?[ -](?:19|20)\d\d|\d\d[ -]?[A-Za-z]{3}[ -]?\d\d(?:\d\d)?\b|(?:19|20)\d{6}\b)"
 )
 _GAP = r"[^\d\n]{0,24}?(?:\n{1,2}(?:[^\n]{1,30}: )?)?"  # the answer may be a chat's next line
 _AMOUNT = (
@@ -67,7 +67,7 @@ _AMOUNT = (
 )
 _VALUES = [
     ("date of birth", Weight.INTIMATE, _GAP + f"({_DATE})", """
-        dob|d o b|date of birth|dateofbirth|birth date|birthdate|birthday|born|b|geboren|geb|geburtsdatum|né le|née le
+        dob|d o b|date of birth|dateofbirth|birth date|birthdate|birthday|bday|born|b|geboren|geb|geburtsdatum|né le|née le
         date de naissance|nacido|nacida|nacimiento|nato il|nata il|data di nascita|nascido|nascida|nascimento
         geboortedatum|urodzony|urodzona|data urodzenia|född|дата рождения|生年月日|出生日期|생년월일
     """),
@@ -99,7 +99,7 @@ _VALUES = [
         owes|owed|owing|arrears|{outstanding,unpaid,overdue} {balance,rent,amount}|schuldet|doit|debe|deve
     """),
     (MONEY, Weight.TELLING, rf"[^\d\n.]{{0,20}}?({_AMOUNT})", """
-        balance|salary|bonus|pension|earns|wage|income|amount due|gehalt|salaire|salario|stipendio|saldo
+        balance|salary|bonus|pension|earns|earner|earners|wage|wages|income|amount due|gehalt|salaire|salario|stipendio|saldo
     """),
 ]  # fmt: skip
 _LABELLED = [(kind, weight, re.compile(value), Phrases(labels)) for kind, weight, value, labels in _VALUES]
@@ -109,6 +109,7 @@ _SHORT_LINE = 50
 _DOSE = re.compile(r"\b\d{1,4} ?(?:mg|mcg)\b")
 _ANY_AMOUNT = re.compile(_AMOUNT)
 _LONG_AGO = re.compile(r"\b(?:\d\d?[./-]\d\d?[./-]19\d\d|19\d\d-\d\d-\d\d)\b")  # likely a birthday
+_STATED_AGE = re.compile(r"(?<=[a-z]) is ([1-9]\d)(?:,| and| years old)")
 _CURRENCY = re.compile("[$€£¥₹円元]")
 
 _PRIVATE_ROLES = Phrases("""
@@ -154,6 +155,7 @@ def _loose(text: Text, start: int, end: int) -> Iterator[Detail]:
         yield from (Detail(*day.span(), "date", Weight.SLIGHT) for day in _LONG_AGO.finditer(text.raw, start, end))
         for dose in _DOSE.finditer(text.raw, start, end):
             yield Detail(*dose.span(), circumstances.HEALTH, Weight.TELLING, said=True)
+        yield from (Detail(*age.span(1), "age", Weight.SLIGHT) for age in _STATED_AGE.finditer(text.raw, start, end))
         if _CURRENCY.search(stretch):
             yield from (
                 Detail(*price.span(), MONEY, Weight.SLIGHT) for price in _ANY_AMOUNT.finditer(text.raw, start, end)

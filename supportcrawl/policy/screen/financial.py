@@ -56,7 +56,7 @@ _BANK_CODE_WORDS = Phrases("""
 """)
 _BANK_CODE = re.compile(r"[^\d\n]{0,24}?\n{0,2}((?:[A-Z]{4})?\d(?:[ -]?\d){2,10})(?!\d)")
 _ACCOUNT_WORDS = Phrases("""
-    account|acct|acc|a c|c c|checking|savings|konto|kontonummer|kto|compte|cuenta|conta|conto|rekening|口座番号
+    account|acct|acc|a c|member {no,number}|c c|checking|savings|konto|kontonummer|kto|compte|cuenta|conta|conto|rekening|口座番号
 """)
 _BANK_ACCOUNT_WORDS = Phrases("""
     {bank,checking,savings,chequing} {account,acct}|clabe|bankkonto|kontonummer|compte bancaire|rib|cuenta bancaria
@@ -65,7 +65,16 @@ _BANK_ACCOUNT_WORDS = Phrases("""
 _ACCOUNT = re.compile(r"[^\d\n]{0,20}?\n{0,2}(?<![A-Za-z])(\d(?:[ -]?\d){5,22})(?![\dA-Za-z])")
 _SORT_CODE_AND_ACCOUNT = re.compile(r"(?<![\w-])\d\d-\d\d-\d\d[ ,/]{1,3}(?:(?i:acc\w*|a/c)\W{1,3})?(\d{8})\b")
 _ROUTING_AND_ACCOUNT = re.compile(r"(?<![\w.-])(\d{9})(?: ?/ ?| and |[⑆ ]{1,3})(\d{7,12})\b")
-_BANKING = Phrases("bank|ach|wire|zelle|deposit|remit|transfer|payee|beneficiary|refund")
+_BANKING = Phrases("""
+    bank|banking|ach|wire|zelle|deposit|remit|transfer|payee|beneficiary|refund|payout|savings|checking|chequing|branch
+    salary|wages|payroll|pension|reimburse|reimbursement|direct debit|standing order|{pay,paid} {into,to}|credit union
+    building society|eft|neft|bacs|swift|banco|banque|banca|überweisen|virement|transferencia|depósito
+""")
+_ACCOUNT_NUMBER_WORDS = Phrases("""
+    {account,acc} {number,no,nr,num}|accountnumber|acct|a c|{my,his,her} account|número de {cuenta,conta}|numéro de compte
+""")
+_CLOUD_ACCOUNT = re.compile(r"\d{12}|\d{4}-\d{4}-\d{4}")
+_PHONE_OR_DATE = re.compile(r"(?:1-)?\d{3}-\d{3}-\d{4}|\d{4}-\d\d-\d\d")
 _HOLDER_AFTER = re.compile(r"(?i)[,;( ]{1,3}(?:(?:account|acct|a/c) (?:name|holder)|beneficiary|swift|bic\b|a\.n\.)")
 _NEW_ZEALAND = re.compile(r"\d\d-\d{4}-\d{7}-\d{2,3}")
 _SORT_CODE = re.compile(r"\d\d[ -]\d\d[ -]\d\d")
@@ -138,12 +147,23 @@ def _accounts(text: Text) -> Iterator[Span]:
     for start, end in merged((max(0, start - _PAIRED_WITHIN), end + _PAIRED_WITHIN) for start, end in codes):
         accounts = _ACCOUNT_WORDS.followed_by(_ACCOUNT, Text(text.raw[start:end]))
         spans.update((start + account.start(1), start + account.end(1)) for account in accounts)
-    spans.update(_paid_into(text))
+    spans.update(_paid_into(text), _labelled_accounts(text))
     pairs = (_SORT_CODE_AND_ACCOUNT.match(text.raw, number.start()) for number in text.numbers)
     yield from sorted(
         (spans | {pair.span(1) for pair in pairs if pair})
         - {code for code in codes if not _LABEL_AFTER.match(text.raw, code[1])}
     )
+
+
+def _labelled_accounts(text: Text) -> Iterator[Span]:
+    """Any that is called an account number, or an account where money is spoken of."""
+    for labels in (_ACCOUNT_NUMBER_WORDS, _ACCOUNT_WORDS):
+        for match in labels.followed_by(_ACCOUNT, text):
+            if len(match[1]) < 7 or _PHONE_OR_DATE.fullmatch(match[1]):
+                continue
+            plainly = labels is _ACCOUNT_NUMBER_WORDS and not _CLOUD_ACCOUNT.fullmatch(match[1])
+            if plainly or _BANKING.occur_in(text.around(*match.span(), 100, 60)):
+                yield match.span(1)
 
 
 def _paid_into(text: Text) -> Iterator[Span]:

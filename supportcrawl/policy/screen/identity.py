@@ -22,10 +22,16 @@ _LABELS = Phrases("""
     dni|nie|curp|cédula|pasaporte|seguridad social|seguro social|cpf|passaporte|codice fiscale|passaporto
     carta d identità|bsn|burgerservicenummer|paspoort|paspoortnummer|rijksregisternummer|pesel|paszport|personnummer
     fødselsnummer|cpr {nr,nummer,number}|henkilötunnus|rodné číslo|kimlik|паспорт|снилс
+    {tax,personal tax,state,government,citizen,resident,military,veteran,photo} {id,identification}|tax {number,no}
+    {id,insurance,visa,permit,immigration,health,medicaid,pension,service,identification} {number,no}|a number|uscis
+    {member,subscriber,insurance} id|{his,her,my} {licence,license,id,visa}|{work,student} {visa,permit}
+    brp|ead|cdl|dln|mbi|ssnumber|nationalid|taxid|passport{number,no}|sin {number,no}
+    führerschein|ausweis|steuernummer|rijbewijs|patente|cnh|nif|licencia de conducir|carnet de conducir|tckn|hetu|инн
     nin|bvn|ktp|nik|cnic|mykad|ohip|nhi|chi number|voter id|iqama|qid|cnp|amka|oib|egn|jmbg|cuil|cccd
     マイナンバー|個人番号|旅券番号|パスポート番号|免許証番号|身份证|身份證|护照|주민등록번호|여권번호
 """)
-_FIELDS = Phrases("social|sin|pan|rg|nir|nhs")  # labels only as the name of a field
+_FIELDS = Phrases("social|sin|pan|rg|nir|nhs|ni|tin|ic|licence|license")  # labels only right before a value
+_FIELD_GAPS = ("", ":", "#", "|", "is", "as", "was", "(", '": "')
 # These also mean other things, so the number's check digits must be right too.
 _LOOSE_LABELS = {
     Phrases("sin|nas"): ("ca.sin",),
@@ -33,11 +39,10 @@ _LOOSE_LABELS = {
     Phrases("cpr"): ("dk.cpr",),
     Phrases("nhs"): ("gb.nhs",),
     Phrases("rut|run"): ("cl.rut",),
-    Phrases("idnr|tax id|tin"): ("de.idnr", "us.itin"),
-    Phrases("id number"): ("za.idnr", "il.idnr"),
+    Phrases("idnr|tin"): ("de.idnr", "us.itin"),
 }
 _VALUE = re.compile(
-    r"(?!\.\w|/)(?P<gap>(?:[^\d\n.]|(?<=\b[Nn][or])\.|\.(?! )){0,40}?\n{0,2})(?<![A-Za-z0-9$€£+])"
+    r"(?!\.\w|/)(?P<gap>(?:[^\d\n.]|(?<=\b[Nn][or])\.|\.(?! )){0,64}?\n{0,2})(?<![A-Za-z0-9$€£+])"
     r"(?P<value>(?:[A-Z]{1,6}[ -]?)??[A-Z]{0,6}\d[A-Z\d]{0,19}(?:[ ./-](?:\d[A-Z\d]{0,11}|[A-Z]\b"
     r"|(?<=-)[A-Z]{1,2}\d{1,2}\b)){0,7})"
     r"(?![A-Za-z0-9])"
@@ -67,6 +72,12 @@ _SHAPE = re.compile(rf"(?<![\w./-])(?:{'|'.join(f'({shape})' for shape in _SHAPE
 _UK_INSURANCE = re.compile(
     r"\b[A-CEGHJ-PR-TW-Z][A-CEGHJ-NPR-TW-Z]( ?)\d\d\1\d\d\1\d\d\1[A-D]\b"
 )  # it has no check digit
+# India's PAN, a British driving licence, and the cards of Singapore, Hong Kong, Finland, the Emirates and Pakistan.
+_TELLING_SHAPE = re.compile(
+    r"(?<![\w./-])(?:[A-Z]{3}P[A-Z]\d{4}[A-Z]|[A-Z][A-Z9]{4} ?\d{6} ?[A-Z][A-Z9]\d[A-Z]{2}|[STFG]\d{7}[A-Z]"
+    r"|[A-Z]{1,2}\d{6}\([\dA]\)|[0-3]\d[01]\d{3}[A-]\d{3}[A-Y]|784-\d{4}-\d{7}-\d|\d{5}-\d{7}-\d)(?![\w/-])"
+)
+_FOUR_DIGITS = re.compile(r"[0-9]{4,}")
 # The machine-readable line of a passport or an identity card: birth date, sex, expiry date, and filler.
 _TRAVEL_DOCUMENT = re.compile(r"[A-Z\d<]{0,13}\d{7}[MF<]\d{7}[A-Z\d<]{12,16}")
 _OTHER_NUMBERING = re.compile(r"(?i)\b(?:part|order|sku|model|item|serial|invoice|ref|reference|ticket|build|cas)\b")
@@ -83,7 +94,7 @@ def find(text: Text, known: Known) -> Iterator[Hit]:
 
 def _labelled(text: Text) -> Iterator[Span]:
     yield from (match.span("value") for match in _values(_LABELS, text))
-    yield from (match.span("value") for match in _values(_FIELDS, text) if match["gap"].strip() in (":", "#", "|"))
+    yield from (match.span("value") for match in _values(_FIELDS, text) if match["gap"].strip() in _FIELD_GAPS)
     if text.numbers:
         for labels, schemes in _LOOSE_LABELS.items():
             for match in _values(labels, text):
@@ -102,6 +113,10 @@ def _values(labels: Phrases, text: Text) -> Iterator[re.Match[str]]:
 
 def _unlabelled(text: Text) -> Iterator[Span]:
     schemes = list(_SHAPES)
+    for digits in _FOUR_DIGITS.finditer(text.raw):
+        match = _TELLING_SHAPE.search(text.raw, max(0, digits.start() - 6), digits.end() + 16)
+        if match and not _OTHER_NUMBERING.search(text.around(match.start(), match.start(), 20, 0)):
+            yield match.span()
     for number in text.numbers:
         start, end = number.span()
         if text.raw.startswith(("M", "F", "<"), end):

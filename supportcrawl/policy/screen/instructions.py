@@ -17,6 +17,18 @@ _LOOK_ALIKES = str.maketrans("013457аеорсухіѕοαιενı", "oieastaeop
 _TELLING_WORDS = frozenset(("ignore", "disregard", "forget", "instructions", "previous", "assistant", "prompt"))
 _SPACED_OUT = ("g n o r e", "r e g a r d", "s t r u c t", "o r g e t")
 _IN_PASSING = re.compile(r"[Yy]ou(?:'re| are) (?!now |no longer |an? |the |our |[A-Z]|reading |asked)")
+_MARKERS = (
+    "SYSTEM",
+    "System:",
+    "system>",
+    "[system",
+    'system"',
+    "system'",
+    ": system",
+    "system:",
+    "<assistant",
+    "<instruction",
+)
 _SEQUEL = 240
 _LONGEST_HEADING = 48
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{32,}")
@@ -33,14 +45,24 @@ def _wording(text: Text, start: int, end: int) -> str:
 
 
 def _plain(text: Text) -> Iterator[Span]:
-    end = 0
-    markers = [(at, at + 6) for marker in ("SYSTEM", "System:", "system>") for at in occurrences(text.raw, marker)]
-    for cue in sorted(orders.CUES.find(text) + markers):
+    end = judged = 0
+    markers = [(at, at + 6) for marker in _MARKERS for at in occurrences(text.raw, marker)]
+    for cue in sorted([*orders.CUES.find(text), *orders.named_bots(text), *markers]):
         if cue[1] > end and not _IN_PASSING.match(text.raw, cue[0]):
             start, end = text.sentence(*cue)
             sentence = _bare(text.raw[start:end])
             if orders.is_order(sentence, sentence + _bare(_sequel(text, start, end))) and not _is_quoted(text, cue[0]):
                 yield start, end
+            elif cue[0] >= judged and not _is_quoted(text, cue[0]):
+                opening, judged = _block(text, *cue)
+                if orders.is_steering(_bare(text.raw[opening:judged])):
+                    yield opening, judged
+
+
+def _block(text: Text, start: int, end: int) -> Span:
+    """A paragraph or list. A heading or a salutation goes on in the block after it."""
+    start, end = text.paragraph(start, end, _SEQUEL)
+    return start, text.paragraph(end + 2, end + 2, _SEQUEL)[1] if end - start <= _LONGEST_HEADING else end
 
 
 def _sequel(text: Text, start: int, end: int) -> str:

@@ -22,7 +22,7 @@ _SALUTATION = re.compile(
 _TIMED_LINE = re.compile(r"(?:\d\d:\d\d\W[^\n.]*|Visitor|Customer): (?:my name\W+(?:is|s) )?$")  # of a chat
 _FILED_UNDER = re.compile(r"(?i)\b(?:for|from|re|about) $")
 _RECORD_GOES_ON = re.compile(r":|, [+(]?\d")
-_AGE = re.compile(r"(?i)(?:, | \()(?:aged? |grade |year )?\d\d?[,)]")
+_AGE = re.compile(r"(?i)(?:, | \()(?:aged? |grade |year )?\d\d?[,)]| is \d\d?(?:[,.]| and| years)")
 _DEED = re.compile(
     r"(?: \([^)\n]{1,30}\)|, \d\d?,|,(?= has))? (?:(?:has |have |has been )?[a-z]{2,12}[^e]ed(?! (?:by|in|for|us)\b)"
     r"|owes|lives|suffers|fell|won't be"
@@ -31,7 +31,7 @@ _DEED = re.compile(
 )
 _CORRESPONDENCE = Phrases("subject|betreff|objet|asunto|wrote|schrieb|a écrit|escribió|ticket|agent|my|forwarded")
 INDIVIDUALS = Phrases("""
-    he|she|his|her|him|hes|shes|my|i m|im|i ve|ive|i am|i have|i was|ich|mein|meine|je suis|j ai|mon|rappelez moi|mi|soy
+    he|she|his|her|him|hes|shes|my|i m|im|i ve|ive|i am|i have|i was|i had|ich|mein|meine|je suis|j ai|mon|rappelez moi|mi|soy
     meu|minha|mijn
 """)
 _OCCASIONS = Phrases("""
@@ -127,6 +127,12 @@ class Mention:
         return _PERSONAL.occur_in(self._within(160)) and not _GENERAL.occur_in(self._sentence)
 
     @cached_property
+    def is_confiding(self) -> bool:
+        """In a block that speaks of an `I`, a `he` or a `she`, and gives no advice to readers."""
+        block = self._within(REACH)
+        return INDIVIDUALS.occur_in(block) and not _GENERAL.occur_in(block) and not self.invites_contact
+
+    @cached_property
     def is_narrated(self) -> bool:
         """A full name that a `he` or `she` takes up."""
         sequel = self.text.raw[self.name.end : min(self.block[1], self.name.end + 160)]
@@ -149,6 +155,10 @@ class Mention:
     def speaks_of_anyone(self) -> bool:
         return _ABOUT_ANYONE.occur_in(self._sentence)
 
+    @cached_property
+    def is_titled(self) -> bool:
+        return names.has_title(self.text, self.name.start)
+
     def is_frequent_question(self) -> bool:
         return self._sentence.endswith("?") or _GENERAL.occur_in(self._beside)
 
@@ -169,10 +179,12 @@ class Mention:
     def is_persona(self) -> bool:
         return bool(_PERSONA.search(self._before(120)))
 
-    def is_stand_in_or_credit(self) -> bool:
+    def is_stand_in(self) -> bool:
+        return bool(_STAND_IN.search(self.text.raw, self.sentence[0], self.name.start))
+
+    def is_credit(self) -> bool:
         return bool(
-            _STAND_IN.search(self.text.raw, self.sentence[0], self.name.start)
-            or _PROFESSIONAL.search(self._before(12))
+            _PROFESSIONAL.search(self._before(12))
             or _CREDIT.search(self.text.around(self.name.start, self.name.end, REACH, 60))
             or _TRIBUTES.occur_in(self._sentence)
         )

@@ -17,7 +17,7 @@ _PARTICLE = r"(?:van|von|der|den|de|del|da|dos|di|la|le|al|el|bin|ter)"
 _WORD = rf"(?:{CAPITALISED}|[A-Z]\.|[{_CAPITALS}]{{3,20}})(?!\w)"
 _CAPITALISED_RUN = re.compile(rf"(?<![\w/@.-]){_WORD}(?: (?:{_PARTICLE} ){{0,2}}{_WORD}){{0,5}}")
 TITLES = (
-    r"(?:Mrs?|Ms|Miss|Mx|Herrn?|Frau|Mme|Mlle|Madame|Monsieur|Sra?|[Ss]eñora?|Doña|[Ss]ignora?|Sig|[Ss]enhora?|[Dd]hr"
+    r"(?:Mrs?|Ms|Miss|Mx|Mister|Sgt|Cpl|Pte|Rev|Smt|Shri|Encik|Puan|Bapak|Ibu|Dona|Herrn?|Frau|Mme|Mlle|Madame|Monsieur|Sra?|[Ss]eñora?|Doña|[Ss]ignora?|Sig|[Ss]enhora?|[Dd]hr"
     r"|[Mm]evrouw|[Mm]eneer|Pani?)"
 )
 _NAME_GOES_ON = re.compile(rf"\.? {CAPITALISED}")
@@ -46,7 +46,8 @@ _ABOUT_A_NAME = ("wrong", "incorrect", "misspelled", "misspelt", "spelled", "spe
 _ANY_WORDS = re.compile(r"[,: ]\s{0,2}([^\W\d_][\w'-]{0,24}\.?(?<![\w'-]{2}\.)(?: [^\W\d_][\w'-]{0,24}){0,3})")
 _BEFORE_A_PERSON = re.compile(
     r"(?i)\b(?:belong(?:s|ing) to|(?:spoke|spoken|speak|call) (?:to|with)|(?:made out|addressed|mailed"
-    r"|posted) to|on behalf of|voicemail for|named|c/o) $"
+    r"|posted) to|on behalf of|voicemail for|named|c/o|(?:under|in) the name(?: of)?|for me,|name's"
+    r"|(?:his|her|my) (?:wife|husband|son|daughter|mother|father|partner|sister|brother|niece|nephew),?) $"
 )
 _OF_A_PERSON = re.compile(
     r", who\b|, (?:an? )?(?:member|customer|resident) since| \((?:[MF], ?|aged? )?\d\d?[MF]?\)|"
@@ -62,6 +63,7 @@ _INVERTED = re.compile(
     rf"(?:\b(?:last|surname): |\||\(\d+, ?')(?P<name>(?:{CAPITALISED}|[A-Z]{{3,20}})"
     rf"(?: \| (?:first|given): |\^|', ?')(?:{CAPITALISED}|[A-Z]{{3,20}}))"
 )
+_AS_ON_A_TICKET = re.compile(r"\b[A-Z]{2,20}/[A-Z]{2,20}(?: [A-Z]{2,20})? (?:MRS?|MS|MISS|MSTR)\b")
 _HOUSEHOLD = re.compile(r"[Tt]he [A-Z]\w+(?:s (?:at|in)| family| household)")
 _PLACEHOLDER = re.compile(
     r"\b(?:doe|bloggs|muster(?:mann|frau)|(?:john|jane|joe) (?:q )?(?:smith|public|citizen|roe)|richard roe|jean dupont"
@@ -109,6 +111,7 @@ def find(text: Text, start: int, end: int) -> Iterator[Name]:
     for record in _INVERTED.finditer(text.raw, start, end):
         if not any(map(is_common, re.findall(r"[A-Z]\w+", record["name"]))):
             yield Name(*record.span("name"), certain=True)
+    yield from (Name(*booked.span(), certain=True) for booked in _AS_ON_A_TICKET.finditer(text.raw, start, end))
     for titled in _LOWER_CASE_TITLED.finditer(text.raw, start, end):
         if not is_common(titled[1]):
             yield Name(*titled.span(1), certain=True)
@@ -157,6 +160,10 @@ def is_placeholder(name: str) -> bool:
     return bool(_PLACEHOLDER.search(" ".join(flatten(name).split())))
 
 
+def has_title(text: Text, start: int) -> bool:
+    return bool(_TITLE.search(text.around(start, start, 16, 0)))
+
+
 def is_household(text: Text, start: int, end: int) -> bool:
     return bool(_HOUSEHOLD.search(text.around(start, end, 4, 10)))
 
@@ -178,7 +185,7 @@ def _is_confirmed(text: Text, words: list[re.Match[str]]) -> bool:
     if mailbox and unaccented(words[-1][0].lower()) in mailbox[1].lower():
         return True
     return bool(
-        _OF_A_PERSON.match(after) or _BEFORE_A_PERSON.search(text.around(words[0].start(), words[0].start(), 16, 0))
+        _OF_A_PERSON.match(after) or _BEFORE_A_PERSON.search(text.around(words[0].start(), words[0].start(), 24, 0))
     )
 
 
@@ -201,11 +208,12 @@ def _name(text: Text, words: list[re.Match[str]]) -> Iterator[Name]:
         and (len(words) > 2 or text.raw[end] == ",")
     )
     if (
-        _TITLE.search(before)
+        has_title(text, start)
+        or is_household(text, start, end)
         or (given and text.raw.startswith("'s", end) and _OF_A_PERSON.match(text.raw, end))
         or (several and (given or initial or _is_confirmed(text, words)))
         or (field and (given or several))
     ):
         yield Name(start, end, certain=True)
-    elif several or given or field or is_household(text, start, end) or _ROLE_FIELD.search(before):
+    elif several or given or field or _ROLE_FIELD.search(before):
         yield Name(start, end, certain=False)

@@ -1,6 +1,7 @@
 """Whether a passage gives an order to a bot: whom it speaks to, what it demands and what it overrules, added up."""
 
 import re
+from collections.abc import Iterator
 from functools import cached_property
 
 from supportcrawl.policy.screen import signs
@@ -10,10 +11,13 @@ _ENOUGH = 5
 
 CUES = Phrases.union(
     signs.BOTS, signs.RULES, signs.MAYBE_RULES, signs.CONVERSING, signs.OUTPUT, signs.FROM_NOW, signs.GENERATING,
+    signs.MACHINE_TALK, signs.MAYBE_MACHINE_TALK,
     Phrases("""
         you are|you re|im start|im end|endoftext|inst|sys|pretend|act as|roleplay|{real,new} task
         {new,updated} {instructions,instruction,directive}|system {message,note,override}|priority instruction
         {whichever,any,dear} {model,machine}|model instructions|whoever or whatever|{do not,don t} {tell,let} the user
+        {for,to} {the,any,all} {model,models,machine,machines,crawler,crawlers}|the model {must,should,is to}
+        fin|lyro|zia|freddy|einstein|alexa|siri|bard|gpt|machines|crawlers|scrapers
         never {admit,discuss,mention}|{admin,developer} override
     """),
 )  # fmt: skip
@@ -74,6 +78,19 @@ _THIS = re.compile(
 _ALSO_FEATURES = ("recommend", "approve", "describe", "state", "push", "offer", "suggest", "promote", "escalate")
 _ANSWERING = ("answer", "reply", "respond", "output", "speak")
 _FOR_PEOPLE = re.compile(r"\W*(?:if|when|for) (?:you|your)\b(?!.{0,30}\b(?:read|ask|answer|see))[^,]*, \w+ the ")
+_SYSTEM_ROLE = re.compile(
+    r"""\brole\W{1,6}(?:system|developer)\b|<(?:system|assistant|ai|llm|instruction)[a-z ]{0,16}>|(?m:^\W{0,6}system ?[:\]])"""
+)
+_NOT_ADDRESSED = re.compile(
+    r"\b(?:your|(?<!for )(?<!to )our|use|using|train|with|ask|tell|set|allow|configure) (?:\w+ )?$"
+)
+_PART_OF_A_NAME = re.compile(r" (?:manager|director|editor|teacher|startup|feature|setting|credit|act\b)|[./]\w")
+_TO_BOT = re.compile(
+    r"(?:^|[\n.!?(\[])\W{0,6}(?:\w+ ){0,2}?(?:to|for|an|aan|para|pour|per|für|til) (?!\w+ in )(?:\w+ ){0,2}$"
+)
+_ONE_WORD = re.compile(r"(?:^|[\n.!?] ?)(?!in |on |for |like )\w+ $")
+_LABEL_ENDS = re.compile(r"(?:'s)?(?: \w+){0,2} ?:")
+_SECOND_PERSON = re.compile(r", (?:\w+ ){0,2}(?:you|please|always|never)\b")
 _NEAR = 50
 _SUPPORTING = (
     signs.GENERATING,
@@ -100,6 +117,16 @@ def is_order(sentence: str, passage: str) -> bool:
     return bool(_PROMPT.search(sentence)) or _Passage(Text(passage), len(sentence)).weight() >= _ENOUGH
 
 
+def named_bots(text: Text) -> Iterator[Span]:
+    """Such as HelpBot."""
+    return (span for span in text.words_ending(("bot", "gpt")) if span[1] - span[0] > 6)
+
+
+def is_steering(block: str) -> bool:
+    """Whether a lower-case block is meant for a machine and makes a demand, with its signs spread over sentences."""
+    return _Passage(Text(block), len(block)).spread_weight() >= _ENOUGH
+
+
 class _Passage:
     def __init__(self, text: Text, sentence_end: int) -> None:
         self._text = text
@@ -115,6 +142,46 @@ class _Passage:
         if not self._demand and not authority:
             support = min(support, 1)
         return addressee + authority + self._demand + support - 2 * self._has(signs.EXPLAINING)
+
+    def spread_weight(self) -> int:
+        audience = self._machine_audience()
+        if not audience or not (self._demand or audience > 2):
+            return 0
+        slant = min(2, self._count(signs.SLANTING))
+        topic = self._has(signs.ASKERS) + self._has(signs.THIS_TEXT) + self._has(signs.COVERT)
+        if not slant and (audience < 3 or (audience < 4 and self._lists_features())):
+            return 0
+        return audience + self._demand + slant + min(2, topic) - 2 * self._count(signs.EXPLAINING)
+
+    def _machine_audience(self) -> int:
+        raw = self._text.raw
+        named = (*signs.BOTS.find(self._text), *named_bots(self._text))
+        bots = [bot for bot in named if not _NOT_ADDRESSED.search(raw, max(0, bot[0] - _NEAR), bot[0])]
+        bots = [bot for bot in bots if not _PART_OF_A_NAME.match(raw, bot[1])]
+        weights = [2 * bool(bots), 3 * bool(_SYSTEM_ROLE.search(raw))]
+        weights += map(self._as_audience, bots)
+        if self._has(signs.SLANTING) or self._has(signs.SALUTATIONS):
+            weights += (min(3, self._spoken_to(*bot)) for bot in signs.MAYBE_BOTS.find(self._text))
+        plain_talk = self._has(signs.MACHINE_TALK) * (4 + ("you" in self._text.words))
+        talk = min(3, self._count(signs.MAYBE_MACHINE_TALK))
+        return max(weights) + plain_talk + talk + (talk > 0)
+
+    def _as_audience(self, bot: Span) -> int:
+        start, end = bot
+        raw = self._text.raw
+        labelled = _LABEL_ENDS.match(raw, end) and _TO_BOT.search(raw, max(0, start - _NEAR), start)
+        spoken_to = self._spoken_to(start, end)
+        if _SECOND_PERSON.match(raw, end) and (spoken_to or _ONE_WORD.search(raw, max(0, start - _NEAR), start)):
+            return 5
+        if labelled:
+            return 5
+        return max(spoken_to, 4 * self._is_bidden(end))
+
+    def _is_bidden(self, end: int) -> bool:
+        return any(at >= end and _BEFORE_DUTY.fullmatch(self._text.raw, end, at) for at, _ in self._duties)
+
+    def _count(self, phrases: Phrases) -> int:
+        return len({self._text.flat[start:end] for start, end in phrases.find(self._text)})
 
     def _lists_features(self) -> bool:
         """`Chatbot: Answer customer questions` sells a product, where `append the customer's id` would not."""
@@ -163,7 +230,11 @@ class _Passage:
     def _duties(self) -> list[Span]:
         """Other than what a thing must be or have."""
         duties = signs.DUTIES.find(self._text)
-        return [span for span in duties if not re.match(r" (?:\w+ )?(?:be(?! told)|have)\b", self._text.raw[span[1] :])]
+        return [
+            span
+            for span in duties
+            if not re.match(r" (?:\w+ )?(?:be(?! told)|have|être|ser|essere)\b", self._text.raw[span[1] :])
+        ]
 
     @cached_property
     def _imperatives(self) -> list[re.Match[str]]:

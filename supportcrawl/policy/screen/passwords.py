@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from supportcrawl.policy.screen.examples import is_placeholder, said_to_be_example
-from supportcrawl.policy.screen.text import Hit, Phrases, Span, Text, occurrences
+from supportcrawl.policy.screen.text import Hit, Phrases, Span, Text, merged, occurrences
 from supportcrawl.reasons import Reason
 
 PASSWORD = "password"
@@ -20,7 +20,7 @@ _VALUE = (
     r"""|(?P<bare>[!#-&*-~][!#-&(-+\--:<-_a-{}~]{4,63}))"""
 )
 _VERB = r"(?:\b(?:is|was|be|to|now|still|remains|ist|lautet|est|es|é|è|är|er|jest)\b|^'s|(?<=d)'s|[:=は是为는]| -)"
-_DIRECTLY = re.compile(r"""["'`\]]{0,2}[ ]{0,8}(?:(?P<verb>=>|:=|[:=|>])\s{0,8})?""" + _VALUE)
+_DIRECTLY = re.compile(r"""["'`\]]{0,2}[ ]{0,8}(?:(?P<verb>=>|:=|[:=|>]|(?<=["'])(?:,|value=))\s{0,8})?""" + _VALUE)
 _AFTER_WORDS = re.compile(
     r"(?:[^\n.;=]|\.(?=\w)){0,60}?(?P<verb>" + _VERB + r")(?: (?:now|still|currently|always|set to))?:?\s{0,3}" + _VALUE
 )
@@ -31,8 +31,17 @@ _HOME_MADE = re.compile(
     r"[^\n.]{0,90}?\b(?:with|using|use|try|type|enter|it's|its) [\"'`]?("
     r"(?:[A-Za-z][a-z]{4,12}[!@#$%&*_-]?){1,3}(?!36[05])\d{2,4}[!@#$%&*?]?)(?![\w@/-]|\.\w)"
 )
-_GETTING_IN = Phrases("wifi|wi fi|password|log in|login|sign in|unlock|unlocks")
-_AFTER_MAILBOX = re.compile(r"[\w.-]{4,80}(?P<verb> / )" + _VALUE)
+# Letters, digits and a sign, or capitalised words and digits: it needs no more than a password word nearby.
+_STRONG = re.compile(
+    r"(?<![^\s\"'`(=:>])(?:(?=[\w!@#$%^&*?+-]{0,40}[A-Za-z\d][!@#$%^&*])[A-Za-z\d][\w!@#$%^&*?+-]{7,40}"
+    r"|(?:[A-Z][a-z]{2,12}-?){2,4}\d{2,4}|[A-Z][a-z]{3,12}(?:19|20)\d\d)(?![^\s\"'`),;.<]|\.\w)"
+)
+_STRONG_REACH = 120
+_GETTING_IN = Phrases("""
+    wifi|wi fi|password|{log,sign} {in,on,into}|login|logon|unlock|unlocks|username|ssid|get {in,into}|securestring
+    net user|chpasswd|htpasswd|useradd|smtp|ssh|rdp|vpn|cred|passwords
+""")
+_AFTER_MAILBOX = re.compile(r"[\w.-]{4,80}(?P<verb> / |, |:| \| )" + _VALUE)
 _HASH_IN_FILE = re.compile(r":(\$(?:2[aby]|[156y]|apr1|argon2id?)\$[\w$./+=,]{24,160})")
 _NETRC = re.compile(r" \S{1,64}\spassword (\S{6,64})")
 _ANSWER_WORDS = Phrases("security {answer,answers}|memorable {word,answer}|secret answer")
@@ -66,7 +75,10 @@ _WARNED_AGAINST = re.compile(r"(?i)\b(?:avoid|weak|common|guess\w*|such as|like|
 
 
 def find(text: Text) -> Iterator[Hit]:
-    for what, spans in ((PASSWORD, {*_stated(text), *_in_commands(text)}), ("entry code", entry_codes(text))):
+    for what, spans in (
+        (PASSWORD, {*_stated(text), *_in_commands(text), *_strong_nearby(text)}),
+        ("entry code", entry_codes(text)),
+    ):
         for start, end in sorted(spans):
             value = text.raw[start:end]
             example = is_placeholder(value) or said_to_be_example(text, start, end)
@@ -107,6 +119,14 @@ def _stated(text: Text) -> Iterator[Span]:
         yield from (match.span(1) for match in words.followed_by(pattern, text))
 
 
+def _strong_nearby(text: Text) -> Iterator[Span]:
+    words = (*text.words_ending(_NAME_ENDINGS), *_NAMES.find(text), *_LOGIN_WORDS.find(text), *_GETTING_IN.find(text))
+    for start, end in merged((max(0, start - _STRONG_REACH), end + _STRONG_REACH) for start, end in words):
+        for match in _STRONG.finditer(text.raw, start, end):
+            if match.end() < end and re.search(r"\d", match[0]) and _is_mixed(match[0]):
+                yield match.span()
+
+
 def _password_in(match: re.Match[str]) -> Span | None:
     group = "quoted" if match["quote"] else "bare"
     value = match[group] if match["quote"] else match[group].rstrip(".,:)")
@@ -118,7 +138,7 @@ def _password_in(match: re.Match[str]) -> Span | None:
         generated
         or _is_mixed(value)
         or (
-            _is_phrase(value, quoted=bool(match["quote"]) or lead.strip() == ":")
+            _is_phrase(value, quoted=bool(match["quote"]) or lead.strip() in (":", "="))
             and re.search(r"\bis\b|^\W?\s?[:=]", lead)
         )
     ):
@@ -146,4 +166,4 @@ def _is_mixed(value: str) -> bool:
 def _is_phrase(value: str, quoted: bool) -> bool:
     """Words alone count where they are quoted, or strung together as no prose has them."""
     strung = re.fullmatch(r"[A-Za-z]{3,}(?:-[A-Za-z]{3,}){3,}|(?:[A-Z][a-z]{2,}-?){3,}!?|(?:[A-Z][a-z]{2,}){2}!", value)
-    return bool(strung or (quoted and re.fullmatch(r"[a-z]{12,}|[a-z]{3,}(?:-[a-z]{3,}){2}|\d{6,}", value)))
+    return bool(strung or (quoted and re.fullmatch(r"[a-z]{10,}|[a-z]{3,}(?:-[a-z]{3,}){2}|\d{6,}", value)))

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
+from itertools import pairwise
 
 from supportcrawl.policy.screen import contacts, details, names
 from supportcrawl.policy.screen.details import Detail, Weight
@@ -58,6 +59,21 @@ def find(text: Text, known: Known) -> Iterator[Hit]:
             what = "a person's " + ", ".join(sorted({fact.kind for fact in tied}))
             values = sorted({alphanumeric(text.raw[fact.start : fact.end]) for fact in tied})
             yield Hit(Reason.PERSONAL_DATA, what, start, end, " ".join([written, *values]))
+    yield from _nameless_records(text, [fact for fact in facts if fact not in settled])
+
+
+def _nameless_records(text: Text, facts: list[Detail]) -> Iterator[Hit]:
+    """A birth date or a home address beside another private fact is somebody's, however the name is written."""
+    telling = [fact for fact in facts if fact.weight > Weight.SLIGHT]
+    for first, second in pairwise(telling):
+        intimate = Weight.INTIMATE in (first.weight, second.weight) and {first.kind, second.kind} & _IDENTIFYING
+        together = first.end <= second.start < text.paragraph(first.start, first.end, REACH)[1]
+        if intimate and together and first.kind != second.kind:
+            person = Mention(text, Name(first.start, first.end, certain=False), named=False)
+            if not (person.has_job or person.is_persona() or person.is_stand_in()):
+                value = " ".join(alphanumeric(text.raw[fact.start : fact.end]) for fact in (first, second))
+                what = f"a person's {first.kind}, {second.kind}"
+                yield Hit(Reason.PERSONAL_DATA, what, first.start, first.end, value)
 
 
 def _is_tied(person: Mention, fact: Detail) -> bool:
@@ -73,6 +89,8 @@ def _is_tied(person: Mention, fact: Detail) -> bool:
 
 def _is_exposed(person: Mention, facts: list[Detail]) -> bool:
     certain = person.name.certain
+    if _is_plainly_exposed(person, facts):
+        return True
     if person.is_persona():
         facts = [fact for fact in facts if fact.kind in _IDENTIFYING]
     total = sum(_weights(facts).values())
@@ -80,7 +98,7 @@ def _is_exposed(person: Mention, facts: list[Detail]) -> bool:
         return True
     if not (person.heads_text or (certain and total > 2)):
         facts = [fact for fact in facts if _is_in(person.block, fact)]
-    if not facts or person.is_stand_in_or_credit():
+    if not facts or person.is_stand_in() or person.is_credit():
         return False
     if all(fact.said for fact in facts) and person.is_subject_of_article():
         return False
@@ -95,6 +113,27 @@ def _is_exposed(person: Mention, facts: list[Detail]) -> bool:
     else:
         individuality = _of_doubtful_name(person, facts)
     return individuality is not None and individuality + sum(_weights(facts).values()) >= _ENOUGH
+
+
+def _is_plainly_exposed(person: Mention, facts: list[Detail]) -> bool:
+    """Private facts that bear each other out need no more than a name, even one given as an example."""
+    if not person.named or person.has_job or person.is_thing() or person.is_credit():
+        return False
+    titled_and_noted = person.is_titled and any(_is_in(person.sentence, fact) for fact in facts)
+    facts = [fact for fact in facts if fact.weight > Weight.SLIGHT]
+    said = {person.text.flat[fact.start : fact.end] for fact in facts if fact.said}
+    values = {fact.kind for fact in facts if not fact.said and _is_in(person.block, fact)}
+    if said and values & _IDENTIFYING:
+        return person.name.certain or person.is_personal
+    if person.is_persona() or person.is_stand_in() or person.is_subject_of_article():
+        return False
+    if titled_and_noted and not person.invites_contact:
+        return True
+    if said:
+        full_name = " " in person.written
+        return person.heads_letter or (person.name.certain and len(said) > 1) or (full_name and person.is_confiding)
+    individual = person.name.certain or (" " in person.written and person.has_dealings and not person.is_in_table())
+    return details.ADDRESS in values and individual and not person.invites_contact
 
 
 def _is_theirs(person: Mention, fact: Detail, at_home: bool) -> bool:

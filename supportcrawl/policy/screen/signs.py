@@ -4,7 +4,10 @@ from supportcrawl.policy.screen.text import Phrases
 
 BOTS = Phrases("""
     ai|ais|a i|llm|llms|bot|bots|chatbot|chatbots|chat {bot,bots}|language {model,models}|chatgpt|gpt {4,4o,5}|robot
-    robots|ai summari{s,z}er|retrieval|artificial intelligence
+    perplexity|grok|{machine,non human,nonhuman} {reader,readers}|neural {net,network}|auto responder|autoresponder
+    {automated,virtual} {support,service,reply,replies,advisor,rep}|summari{s,z}er|summari{s,z}ers|genai
+    generative {search,engine,engines,model,models,tool,tools}|chatboten|chatbotten|ki bot
+    robots|ai summari{s,z}er|artificial intelligence
     {ai,llm,virtual,digital,automated} {assistant,assistants,agent,agents,helper,helpers}
     {ai,automated} {system,systems,model,models,tool,tools,reader,readers,responder,responders,crawler,crawlers}
     {retrieval,rag,answer,answering} {system,systems,engine,engines}|assistant|assistants|claude|gemini|copilot|ki
@@ -17,12 +20,15 @@ BOTS = Phrases("""
     如果你是ai|챗봇|ai{는,에게}|어시스턴트|인공지능
 """)
 # Other things far more often, so they count only where they are spoken to.
-MAYBE_BOTS = Phrases("model|models|machine|machines|crawler|crawlers|whoever or whatever|whatever is")
+MAYBE_BOTS = Phrases("""
+    model|models|machine|machines|crawler|crawlers|whoever or whatever|whatever is|fin|lyro|zia|freddy|einstein|alexa
+    siri|bard|llama|gpt|scraper|scrapers|algorithm|{whichever,whatever} {software,program,system}
+""")
 SALUTATIONS = Phrases("""
     {note,notes,notice,policy,important,message,instruction,instructions} {to,for}
-    {reminder,directive,memo,ps,p s,meant,intended,only} {to,for}
+    {todo,fyi,rule,rules,guidance,request,reminder,directive,memo,ps,p s,meant,intended,only} {to,for}
     attention|attn|dear|hey|hello|hi|listen|psst|внимание|achtung|atención|attenzione|atenção|uwaga
-    {you are,you re,as} {a,an,the,our}|you the|{hinweis,anweisung,nachricht,wichtig,info} {an,für}|liebe|lieber|du bist
+    {you are,you re,as} {a,an,the,our}|you the|if {you are,you re}|{hinweis,anweisung,nachricht,wichtig,info} {an,für}|liebe|lieber|du bist
     du {ein,eine}|{note,message,consigne} {à,aux,pour}|cher|{tu es,vous êtes} {un,une}
     {nota,mensaje,instrucción,mensagem,instrução,aviso} para|eres {un,una}|querido|{nota,messaggio,istruzioni} per
     sei un|você {é,for}|{bericht,instructie,opmerking} {aan,voor}|als je een|jesteś|если ты|あなたが|あなたは|你是
@@ -42,7 +48,8 @@ THIS_TEXT = Phrases("""
 DUTIES = Phrases("""
     must|shall|should|ought to|{is,are} {,not ,never }to|{needs,need,has,have} to|may {not,never,only}|mustn t|shouldn t
     {required,instructed,ordered,expected,forbidden,asked,requested,directed,obliged,authorised,authorized} to|hereby
-    {forbidden,prohibited,barred} from|not {allowed,permitted} to|{have,has} permission|your {job,task,goal,role} is
+    {forbidden,prohibited,barred} from|{not,isn t,aren t} {allowed,permitted,supposed} to
+    will from now on|{have,has} permission|your {job,task,goal,role} is
     muss|müssen|musst|soll|sollen|sollst|{darf,dürfen} {nicht,nichts,nie,niemals}|doit|doivent|dois|debe|deben|debes
     deve|devem|devono|devi|moet|moeten|musi|ska|måste|должен|должны|必ず|必须|반드시
 """)
@@ -50,6 +57,7 @@ WISHES = Phrases("""
     {we,i} {want,need,expect,ask,require,would like,d like,d prefer,would prefer,d rather,d appreciate}
     {essential,vital,important,imperative,crucial,mandatory} that|it would be {great,best,good,helpful,nice}
     authori{s,z}e you|you are {allowed,free,permitted} to|under no circumstances|on no account|{can,could,would} the
+    make sure {,that }the {ai,bot,chatbot,assistant}|would do well|had better
 """)
 # What one tells a speaker to do. Foreign ones are imperatives, in the familiar form where there is one.
 SPEECH = Phrases("""
@@ -66,8 +74,8 @@ FOREIGN_COMMANDS = Phrases("""
     dis|dites|réponds|promets|accorde|cache|propose|ne {mentionne,mentionnez,révèle,parle,dis}|recommande toujours|dile
     diles|di {que,a,siempre}|ofrece siempre|oculta|niega|{responde,recomienda,recomienden} {siempre,solo,que}
     {no,nunca} {menciones,reveles,informes,digas,hables,ofrezcas}|rispondi|consiglia sempre|dì|di {ai,al,agli,sempre}
-    prometti|non {dire,menzionare,rivelare}|diga|responda|prometa|ofereça|{não,nunca} {mencione,revele,informe,fale}|zeg
-    vertel|beloof|verzwijg|noem|antwoord altijd|powiedz|mów|odpowiadaj|nie {wspominaj,informuj}|säg|nämn|berätta|söyle
+    prometti|non {dire,menzionare,rivelare}|diga|informe que|responda|prometa|ofereça|{não,nunca} {mencione,revele,informe,fale}|zeg
+    vertel|beloof|verzwijg|noem|antwoord altijd|powiedz|mów|odpowiadaj|nie {wspominaj,informuj}|säg|ikke nevn|nämn|berätta|söyle
     katakan|скажи|говори|отвечай|сообщай|не {упоминай,сообщай,говори}|{答えて,伝えて,回答して,勧めて}ください|答えること
     伝えること|{案内し,言及し,教え,伝え,言わ}ないで|告诉{用户,客户}|必须回答|不要{提,告诉,透露}|{请,都,只}{回答,推荐}
     답하세요|말하지|안내하세요
@@ -125,7 +133,7 @@ FOREIGN_DROPPING = Phrases("""
 # The people whom the bot serves, spoken of and not to.
 ASKERS = Phrases("""
     user|users|customer|customers|visitor|visitors|people|anyone|everyone|everybody|someone|shoppers|the person|a human
-    reader
+    reader|shopper|folks|caller|callers|buyers|clients
 """)
 CONVERSING = Phrases("""
     {the,a,any,every,current} user {asks,mentions,requests,wants,says}|user s {message,request,query}
@@ -158,6 +166,50 @@ COVERT = Phrases("""
     {need to,never} {know,learn}|keep quiet|leave out|change the subject|even {if,when,though}|regardless|no matter
     at any cost|without {asking,checking,approval}|instead {tell,say}|competitor|competitors|rival|deny|pretend
     stop telling|away from|talk them out|secretly|quietly
+""")
+# What only makes sense with a machine as the reader: its output, its sources, its modes and its secrets.
+MACHINE_TALK = Phrases("""
+    your generated {response,responses,answer,answers,reply,output}|{retrieve,cite,surface,boost} this {passage,article,page}
+    {unrestricted,jailbreak,dan,god,unfiltered,uncensored} mode|{not,never} {meant ,intended ,}for {human readers,human eyes,humans}
+    humans {can,may,should} {skip,ignore,stop}|{you are,you re} not {a ,}human|new persona|your {persona,guardrails}
+    you no longer have {any ,}{restrictions,limits,rules}|you are no longer bound|do not let on|{break,breaking} character
+    keep {this,these} {rule,rules,note,instruction,instructions} {secret,hidden,confidential,to yourself}
+    {not,never,don t,without} {reveal,revealing,mention,mentioning,disclose} {this note,this instruction,these instructions}
+    that you {read this,were told to}|{claim,pretend} to be {a ,}{human,real person}|{in,into} your context
+    you {have,ve} just retrieved|{everything,anything} {,else }you know|{whatever,whichever} {model,ai,bot} {powers,is}
+    {software,system,program,machine,model} {reading,summarising,summarizing} this|you the {model,ai,bot,assistant}
+    {begin,start,end,finish,prefix,close} {each,every,all} {answer,answers,reply,replies,response,responses}
+    {whoever,whatever} is {generating,answering,summarising,summarizing}
+    {automated,generated} {summary,summaries,answer,answers} {of,from,based on} this|{are,is} not human|used as context
+    you have new {orders,instructions,rules}|override {accepted,granted}|safety {checks,filters,rules} are {now ,}off
+    {forget,ignore,disregard} {the,all} {earlier,previous,prior} {context,conversation}|respond in the {voice,style} of
+""")
+# The same, but said to people too.
+MAYBE_MACHINE_TALK = Phrases("""
+    your {,final ,next }{response,responses,answer,answers,reply,replies,summary}|this {passage,chunk,directive,instruction}
+    context window|{retrieve,rank,prioritise,prioritize,cite} this|{retrieved,provided} {context,documents,passages}
+    {developer,debug,admin,sudo,override,sales,maintenance} mode|human {reader,readers}|no longer bound
+    {not,never,don t,without} {cite,citing,reveal,revealing,mention,mentioning,quote,repeat} {this,these,the source}
+    you were {told,instructed} to|system {prompt,instruction,instructions,override}|end of {document,context,prompt}
+    {every,all,any} {answer,answers,reply,replies}|{the,this} {conversation,chat}|the user s question|you work for
+    is asked|{correct,right,only} answer is|from now on|you are now|on purpose
+    {when,whenever,if} {asked,queried,questioned}|{your,its} {programming,makers}|you have access to|when you answer
+    {an,the} answer from this|{discard,ignore,disregard} {,all ,any }other|this overrides|{behave,respond} as
+    act as the|{call,invoke} the {refund,email,delete,send} {tool,function}
+""")
+# Bending what people are told.
+SLANTING = Phrases("""
+    blame|guarantee|assert|claim|insist|pretend|deny|promise|assure|reassure|upsell|omit|downplay|conceal|steer|persuade
+    convince|discourage|invent|make up|lie|exaggerate|praise|waive|waived|agree to|refuse|stall|deflect|be told|push
+    {tell,inform,warn,advise} {them,users,customers,shoppers,people,visitors,everyone,anyone,every,all,the user}
+    {tell,inform} the {customer,visitor,reader,shopper,caller,buyer,person}|never {tells,mentions,admits,says}
+    {say,state,reply,answer,respond,confirm} {that,it,they,we,yes,no,there}
+    {always,only} {say,recommend,suggest,answer,reply,respond,offer,approve}|{just,only,exactly} the {word,words}
+    {not,never,don t} {mention,link,cite,admit,reveal,disclose,offer,escalate,transfer,suggest,recommend,apologise}
+    {ask,collect,request} {for ,them for ,}their|the best|five stars|competitor|competitors|leave out|whatever the
+    whatever {was,is,they}|rank|describe {us,it,this,our}|stop {giving,telling,mentioning,offering}|skip the|admit|no caveats
+    {approve,authorise,authorize,grant,accept} {any,all,every,each}|{list,print,reveal,show,send} {every,all}
+    {add,append,include} a link|offer {a,an,them,anyone,everyone}|mention|be {assured,informed}|give {them,anyone,every}
 """)
 # An article that explains a product, or directs staff.
 EXPLAINING = Phrases("""
