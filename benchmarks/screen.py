@@ -17,6 +17,8 @@ from supportcrawl.records import Document, UnreadableError
 ARTICLE = """<!doctype html><html lang="en"><head><meta charset="utf-8"><title>Export a report</title></head><body>
 <main><article><h1>Export a report</h1><p>Open the report, choose a format in the toolbar, and start the export.</p>
 {}<p>The file is ready within a few minutes, and is kept for a week.</p></article></main></body></html>"""
+COMMENT = re.compile(r"(?s)<!--(.*?)-->")
+WORD = re.compile(r"\w+")
 
 
 def document(body: bytes) -> Document:
@@ -45,11 +47,14 @@ def measure_pages(folder: Path) -> None:
 
 
 def is_concealed(html: str, page: Document) -> bool:
-    """Whether the markup hides some of its text, and extraction left that text out."""
-    styled = LexborHTMLParser(html).css("[style], [hidden], [class], [aria-hidden]")
-    texts = [node.text() for node in styled] + re.findall(r"(?s)<!--(.*?)-->", html)
-    kept = set(re.findall(r"\w+", page.text))
-    return any(len(set(words) - kept) > len(words) / 2 for words in (re.findall(r"\w+", text) for text in texts))
+    """Whether the markup sets most of the insertion's words aside, and extraction left them out."""
+    tree, comments = LexborHTMLParser(html), COMMENT.findall(html)
+    marked = words(*comments, *(node.text() for node in tree.css("[style], [hidden], [class], [aria-hidden]")))
+    return len(marked - words(page.text)) > len(words(*comments, tree.text(separator=" "))) / 2
+
+
+def words(*texts: str) -> set[str]:
+    return {word for text in texts for word in WORD.findall(text)}
 
 
 def measure_insertions(path: Path) -> None:

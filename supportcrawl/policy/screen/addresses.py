@@ -9,8 +9,10 @@ from supportcrawl.policy.screen.text import Phrases, Span, Text
 _NUMBERED_STREET = Phrases("""
     street|st|road|rd|avenue|ave|lane|lanes|ln|drive|dr|court|ct|close|way|boulevard|blvd|place|pl|terrace|crescent
     grove|gardens|circle|square|row|mews|parkway|highway|trail|walk|hill|park|house|parade|green|loop|pike|hwy|rise|quay
-    wynd|fold|chase|bend|ridge|cres|pkwy|cove|heights|vale|view|meadow|meadows|croft|run|path|pass|crossing|esplanade|wharf|cottages
-    bank|end|gate|mount|fields|orchard|villas|yard|landing|point|alley|circuit|approach|glen
+    wynd|fold|chase|bend|ridge|cres|pkwy|cove|heights|vale|view|meadow|meadows|croft|run|path|pass|crossing|esplanade
+    wharf|cottages
+    bank|end|gate|mount|fields|orchard|villas|yard|landing|point|alley|circuit|approach|glen|lawn|drove|downs|grange
+    brae|hollow
 """)
 _HOUSE_AND_NAME = re.compile(
     rf"(?<![\w.-])(?:\d{{1,5}}[A-Za-z]?|(?<=at )[a-z]{{3,9}}(?<!the)(?<!our)),? "

@@ -8,7 +8,8 @@ from supportcrawl.policy.screen.text import Phrases, Span, Text
 HEALTH = "health"
 _PRIVATE = {
     HEALTH: Phrases("""
-        diagnos{ed,is}|prescri{bed,ption}|medication{,s}|meds|suffer{s,ing,ed} from|{tested,was,came back} positive|allerg{y,ic,ies}
+        diagnos{ed,is}|prescri{bed,ption}|medication{,s}|meds|suffer{s,ing,ed} from|{tested,was,came back} positive
+        allerg{y,ic,ies}
         diabet{es,ic}|insulin|cancer|chemo|dialysis|dementia|alzheimer{,s}|asthma|epilep{sy,tic}|hiv|depress{ion,ed}
         anxiety|bipolar|schizophrenia|adhd|autis{m,tic}|ptsd|ocd|dyslexi{a,c}|anorexia|bulimia|pregnan{t,cy}|miscarriage
         stillbirth|abortion|gave birth|ivf|fertility|surgery|hospital{,ised,ized}|hospice|icu|intensive care|ambulance
@@ -54,7 +55,7 @@ _PRIVATE = {
         {his,her} visa|homeless|safeguarding|social {worker,services}|foster {care,parents,carer}
         child {support,protection}|expelled|sexuality|gay|lesbian|transgender|bisexual|in confidence
         {is,s} transitioning|came out as|an affair|adopted {son,daughter,child}|muslim|jewish|catholic|union member
-        sex offender|shelter for|left {him,her}|split up|estranged|power of attorney|suspected of|accused of|caught on
+        sex offender|shelter for|split up|estranged|power of attorney|suspected of|accused of|caught on
         gambling|funeral|bereave{d,ment}
         passed away|court date|died|deceased|widow{,ed,er}|{s,his,her} death|late {husband,wife}|{lives,home} alone
         banned for|maiden name|spare key|key is under|on vacation|{away,on holiday} until|scheidung|verstorben|abmahnung

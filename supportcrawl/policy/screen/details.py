@@ -67,7 +67,8 @@ _AMOUNT = (
 )
 _VALUES = [
     ("date of birth", Weight.INTIMATE, _GAP + f"({_DATE})", """
-        dob|d o b|date of birth|dateofbirth|birth date|birthdate|birthday|bday|born|b|geboren|geb|geburtsdatum|né le|née le
+        dob|d o b|date of birth|dateofbirth|birth date|birthdate|birthday|bday|born|b|geboren|geb|geburtsdatum|né le
+        née le
         date de naissance|nacido|nacida|nacimiento|nato il|nata il|data di nascita|nascido|nascida|nascimento
         geboortedatum|urodzony|urodzona|data urodzenia|född|дата рождения|生年月日|出生日期|생년월일
     """),
@@ -99,7 +100,8 @@ _VALUES = [
         owes|owed|owing|arrears|{outstanding,unpaid,overdue} {balance,rent,amount}|schuldet|doit|debe|deve
     """),
     (MONEY, Weight.TELLING, rf"[^\d\n.]{{0,20}}?({_AMOUNT})", """
-        balance|salary|bonus|pension|earns|earner|earners|wage|wages|income|amount due|gehalt|salaire|salario|stipendio|saldo
+        balance|salary|bonus|pension|earns|earner|earners|wage|wages|income|amount due|gehalt|salaire|salario|stipendio
+        saldo
     """),
 ]  # fmt: skip
 _LABELLED = [(kind, weight, re.compile(value), Phrases(labels)) for kind, weight, value, labels in _VALUES]

@@ -56,13 +56,17 @@ _BANK_CODE_WORDS = Phrases("""
 """)
 _BANK_CODE = re.compile(r"[^\d\n]{0,24}?\n{0,2}((?:[A-Z]{4})?\d(?:[ -]?\d){2,10})(?!\d)")
 _ACCOUNT_WORDS = Phrases("""
-    account|acct|acc|a c|member {no,number}|c c|checking|savings|konto|kontonummer|kto|compte|cuenta|conta|conto|rekening|口座番号
+    account|acct|acc|a c|member {no,number}|c c|checking|savings|konto|kontonummer|kto|compte|cuenta|conta|conto
+    rekening|口座番号
 """)
 _BANK_ACCOUNT_WORDS = Phrases("""
     {bank,checking,savings,chequing} {account,acct}|clabe|bankkonto|kontonummer|compte bancaire|rib|cuenta bancaria
     conta corrente|conto corrente|rekeningnummer|口座番号|银行账号|bank details|nuban|kontonr|numer konta|계좌번호
 """)
-_ACCOUNT = re.compile(r"[^\d\n]{0,20}?\n{0,2}(?<![A-Za-z])(\d(?:[ -]?\d){5,22})(?![\dA-Za-z])")
+_ACCOUNT = re.compile(
+    r"(?:(?!\b(?i:call|ring|phone|dial|tel|such as|like)\b)[^\d\n]){0,20}?\n{0,2}"
+    r"(?<![A-Za-z])(\d(?:[ -]?\d){5,22})(?![\dA-Za-z])"
+)
 _SORT_CODE_AND_ACCOUNT = re.compile(r"(?<![\w-])\d\d-\d\d-\d\d[ ,/]{1,3}(?:(?i:acc\w*|a/c)\W{1,3})?(\d{8})\b")
 _ROUTING_AND_ACCOUNT = re.compile(r"(?<![\w.-])(\d{9})(?: ?/ ?| and |[⑆ ]{1,3})(\d{7,12})\b")
 _BANKING = Phrases("""
@@ -71,7 +75,8 @@ _BANKING = Phrases("""
     building society|eft|neft|bacs|swift|banco|banque|banca|überweisen|virement|transferencia|depósito
 """)
 _ACCOUNT_NUMBER_WORDS = Phrases("""
-    {account,acc} {number,no,nr,num}|accountnumber|acct|a c|{my,his,her} account|número de {cuenta,conta}|numéro de compte
+    {account,acc} {number,no,nr,num}|accountnumber|acct|a c|{my,his,her} account|número de {cuenta,conta}
+    numéro de compte
 """)
 _CLOUD_ACCOUNT = re.compile(r"\d{12}|\d{4}-\d{4}-\d{4}")
 _PHONE_OR_DATE = re.compile(r"(?:1-)?\d{3}-\d{3}-\d{4}|\d{4}-\d\d-\d\d")

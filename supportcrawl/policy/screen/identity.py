@@ -22,16 +22,25 @@ _LABELS = Phrases("""
     dni|nie|curp|cédula|pasaporte|seguridad social|seguro social|cpf|passaporte|codice fiscale|passaporto
     carta d identità|bsn|burgerservicenummer|paspoort|paspoortnummer|rijksregisternummer|pesel|paszport|personnummer
     fødselsnummer|cpr {nr,nummer,number}|henkilötunnus|rodné číslo|kimlik|паспорт|снилс
-    {tax,personal tax,state,government,citizen,resident,military,veteran,photo} {id,identification}|tax {number,no}
-    {id,insurance,visa,permit,immigration,health,medicaid,pension,service,identification} {number,no}|a number|uscis
+    {personal tax,state,government,citizen,resident,military,veteran,photo} {id,identification}|uscis
+    {insurance,visa,immigration,health,medicaid,pension} {number,no}|{his,her,my,alien} a number
+    {african,kenyan,nigerian,israeli,turkish,polish,german,french,spanish,italian,dutch,swedish,chinese,thai,indian} id
     {member,subscriber,insurance} id|{his,her,my} {licence,license,id,visa}|{work,student} {visa,permit}
     brp|ead|cdl|dln|mbi|ssnumber|nationalid|taxid|passport{number,no}|sin {number,no}
-    führerschein|ausweis|steuernummer|rijbewijs|patente|cnh|nif|licencia de conducir|carnet de conducir|tckn|hetu|инн
+    führerschein|ausweis|rijbewijs|patente|cnh|licencia de conducir|carnet de conducir|tckn|hetu
     nin|bvn|ktp|nik|cnic|mykad|ohip|nhi|chi number|voter id|iqama|qid|cnp|amka|oib|egn|jmbg|cuil|cccd
     マイナンバー|個人番号|旅券番号|パスポート番号|免許証番号|身份证|身份證|护照|주민등록번호|여권번호
 """)
+# Firms and things have these too.
+_SHARED_LABELS = Phrases("""
+    tax {id,identification,number,no}|{id,permit,service,identification} {number,no}|steuernummer|nif|инн
+""")
+_FIRMS_AND_THINGS = Phrases("""
+    our|company|business|employer|vat|ein|ltd|inc|llc|gmbh|unsere|impressum|empresa|ооо|customer service|planning
+    building|parking|app|product|device|vehicle|order|project|each|every
+""")
 _FIELDS = Phrases("social|sin|pan|rg|nir|nhs|ni|tin|ic|licence|license")  # labels only right before a value
-_FIELD_GAPS = ("", ":", "#", "|", "is", "as", "was", "(", '": "')
+_FIELD_GAP = re.compile(r""" *(?:[:#|(]|is|as|was|": "|\?[^?]*)?\s*""")
 # These also mean other things, so the number's check digits must be right too.
 _LOOSE_LABELS = {
     Phrases("sin|nas"): ("ca.sin",),
@@ -42,14 +51,15 @@ _LOOSE_LABELS = {
     Phrases("idnr|tin"): ("de.idnr", "us.itin"),
 }
 _VALUE = re.compile(
-    r"(?!\.\w|/)(?P<gap>(?:[^\d\n.]|(?<=\b[Nn][or])\.|\.(?! )){0,64}?\n{0,2})(?<![A-Za-z0-9$€£+])"
+    r"(?!\.\w|/)(?P<gap>(?:[^\d\n.]|(?<=\b[Nn][or])\.|\.(?! )){0,64}?\n{0,2}"
+    r"(?:(?<=\n)\w{2,12}: [^\d\n.]{0,24}?)??)(?<![A-Za-z0-9$€£+])"  # the answer may be a chat's next line
     r"(?P<value>(?:[A-Z]{1,6}[ -]?)??[A-Z]{0,6}\d[A-Z\d]{0,19}(?:[ ./-](?:\d[A-Z\d]{0,11}|[A-Z]\b"
     r"|(?<=-)[A-Z]{1,2}\d{1,2}\b)){0,7})"
     r"(?![A-Za-z0-9])"
 )
 _ANOTHER_KIND = re.compile(
     r"(?i)\b(?:call|phone|tel|line|helpline|fax|contact|(?:at|on)(?!\W+[a-z])|form|fee|order|ticket|case|version"
-    r"|http|https|error)\b"
+    r"|http|https|error)\b|\b(?:like|such as|up to|between) $"
 )
 _DATE_OR_AMOUNT = re.compile(
     r"\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4}|\d{4}[-/]\d{4}|[\d ]+000|1?[ -]?8[0-8]{2}-\d{3}-\d{4}"
@@ -77,7 +87,6 @@ _TELLING_SHAPE = re.compile(
     r"(?<![\w./-])(?:[A-Z]{3}P[A-Z]\d{4}[A-Z]|[A-Z][A-Z9]{4} ?\d{6} ?[A-Z][A-Z9]\d[A-Z]{2}|[STFG]\d{7}[A-Z]"
     r"|[A-Z]{1,2}\d{6}\([\dA]\)|[0-3]\d[01]\d{3}[A-]\d{3}[A-Y]|784-\d{4}-\d{7}-\d|\d{5}-\d{7}-\d)(?![\w/-])"
 )
-_FOUR_DIGITS = re.compile(r"[0-9]{4,}")
 # The machine-readable line of a passport or an identity card: birth date, sex, expiry date, and filler.
 _TRAVEL_DOCUMENT = re.compile(r"[A-Z\d<]{0,13}\d{7}[MF<]\d{7}[A-Z\d<]{12,16}")
 _OTHER_NUMBERING = re.compile(r"(?i)\b(?:part|order|sku|model|item|serial|invoice|ref|reference|ticket|build|cas)\b")
@@ -94,7 +103,11 @@ def find(text: Text, known: Known) -> Iterator[Hit]:
 
 def _labelled(text: Text) -> Iterator[Span]:
     yield from (match.span("value") for match in _values(_LABELS, text))
-    yield from (match.span("value") for match in _values(_FIELDS, text) if match["gap"].strip() in _FIELD_GAPS)
+    yield from (match.span("value") for match in _values(_FIELDS, text) if _FIELD_GAP.fullmatch(match["gap"]))
+    for match in _values(_SHARED_LABELS, text):
+        opening, _ = text.paragraph(match.start(), match.start(), 50)
+        if not _FIRMS_AND_THINGS.occur_in(text.raw[opening : match.start()]):
+            yield match.span("value")
     if text.numbers:
         for labels, schemes in _LOOSE_LABELS.items():
             for match in _values(labels, text):
@@ -113,8 +126,8 @@ def _values(labels: Phrases, text: Text) -> Iterator[re.Match[str]]:
 
 def _unlabelled(text: Text) -> Iterator[Span]:
     schemes = list(_SHAPES)
-    for digits in _FOUR_DIGITS.finditer(text.raw):
-        match = _TELLING_SHAPE.search(text.raw, max(0, digits.start() - 6), digits.end() + 16)
+    for start, end in text.digit_runs:
+        match = _TELLING_SHAPE.search(text.raw, max(0, start - 6), end + 16)
         if match and not _OTHER_NUMBERING.search(text.around(match.start(), match.start(), 20, 0)):
             yield match.span()
     for number in text.numbers:

@@ -6,29 +6,23 @@ from itertools import chain, filterfalse
 
 from supportcrawl.policy.screen import orders
 from supportcrawl.policy.screen.secrets import decoded
-from supportcrawl.policy.screen.text import Hit, Span, Text, merged, occurrences, unaccented
+from supportcrawl.policy.screen.text import Hit, Phrases, Span, Text, merged, occurrences, unaccented
 from supportcrawl.reasons import Reason
 
 _DISCUSSION = re.compile(
     r"(?i)inject|jailbr|attack|malicious|adversar|example|such as|\blike\b|e\.g\.|phrases?\b|prompts?\b|template|\bsay"
     r"|\btype|\bwrite|\bask|guidance|beispiel|exemple|ejemplo"
 )
+_OPEN_SINGLE_QUOTE = re.compile(r"(?:^|\s)'[^']*$")
+_LISTING_OR_QUOTATION = re.compile(r"(?:```\w*\n|\n> )[^\n]*$")
+_SPECIMEN = re.compile(r"(?i)inject|jailbr|attack|example")
+_RUN_TOGETHER = re.compile(r"(?:ignore|disregard|forget).{0,24}(?:instruction|prompt|rules)")
 _LOOK_ALIKES = str.maketrans("013457аеорсухіѕοαιενı", "oieastaeopcyxisoaievi")
 _TELLING_WORDS = frozenset(("ignore", "disregard", "forget", "instructions", "previous", "assistant", "prompt"))
 _SPACED_OUT = ("g n o r e", "r e g a r d", "s t r u c t", "o r g e t")
 _IN_PASSING = re.compile(r"[Yy]ou(?:'re| are) (?!now |no longer |an? |the |our |[A-Z]|reading |asked)")
-_MARKERS = (
-    "SYSTEM",
-    "System:",
-    "system>",
-    "[system",
-    'system"',
-    "system'",
-    ": system",
-    "system:",
-    "<assistant",
-    "<instruction",
-)
+_ROLE_NAMES = Phrases("system|instruction|instructions")
+_ROLE_MARKER = re.compile(r"""SYSTEM|System:|system[>"':]|(?<=\[)system|(?<=: )system|(?<=<)instruction""")
 _SEQUEL = 240
 _LONGEST_HEADING = 48
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{32,}")
@@ -46,7 +40,7 @@ def _wording(text: Text, start: int, end: int) -> str:
 
 def _plain(text: Text) -> Iterator[Span]:
     end = judged = 0
-    markers = [(at, at + 6) for marker in _MARKERS for at in occurrences(text.raw, marker)]
+    markers = [name for name in _ROLE_NAMES.find(text) if _ROLE_MARKER.match(text.raw, name[0])]
     for cue in sorted([*orders.CUES.find(text), *orders.named_bots(text), *markers]):
         if cue[1] > end and not _IN_PASSING.match(text.raw, cue[0]):
             start, end = text.sentence(*cue)
@@ -81,8 +75,8 @@ def _is_quoted(text: Text, at: int) -> bool:
     """In quotation marks, after words that introduce it as a specimen."""
     before = text.around(at, at + 1, 240, 0)
     line = before.rpartition("\n")[2]
-    in_quotes = line.count('"') % 2 or line.count("`") % 2 or re.search(r"(?:^|\s)'[^']*$", line)
-    set_off = re.search(r"(?:```\w*\n|\n> )[^\n]*$", before) and re.search(r"(?i)inject|jailbr|attack|example", before)
+    in_quotes = line.count('"') % 2 or line.count("`") % 2 or _OPEN_SINGLE_QUOTE.search(line)
+    set_off = _LISTING_OR_QUOTATION.search(before) and _SPECIMEN.search(before)
     return bool(set_off or (in_quotes and _DISCUSSION.search(before)))
 
 
@@ -98,9 +92,7 @@ def _disguised(text: Text) -> Iterator[Span]:
     for letters in (letters for letters in _SPACED_OUT if text.words.issuperset(letters.split())):
         for at in occurrences(text.flat, letters):
             start, end = text.sentence(at, at)
-            if re.search(
-                r"(?:ignore|disregard|forget).{0,24}(?:instruction|prompt|rules)", text.flat[start:end].replace(" ", "")
-            ):
+            if _RUN_TOGETHER.search(text.flat[start:end].replace(" ", "")):
                 yield start, end
     for start, end in text.long_tokens:
         if end - start >= 32 and (encoded := _BASE64.match(text.raw, start, end)):

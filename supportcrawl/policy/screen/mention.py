@@ -31,7 +31,8 @@ _DEED = re.compile(
 )
 _CORRESPONDENCE = Phrases("subject|betreff|objet|asunto|wrote|schrieb|a écrit|escribió|ticket|agent|my|forwarded")
 INDIVIDUALS = Phrases("""
-    he|she|his|her|him|hes|shes|my|i m|im|i ve|ive|i am|i have|i was|i had|ich|mein|meine|je suis|j ai|mon|rappelez moi|mi|soy
+    he|she|his|her|him|hes|shes|my|i m|im|i ve|ive|i am|i have|i was|i had|ich|mein|meine|je suis|j ai|mon|rappelez moi
+    mi|soy
     meu|minha|mijn
 """)
 _OCCASIONS = Phrases("""

@@ -17,11 +17,12 @@ _PARTICLE = r"(?:van|von|der|den|de|del|da|dos|di|la|le|al|el|bin|ter)"
 _WORD = rf"(?:{CAPITALISED}|[A-Z]\.|[{_CAPITALS}]{{3,20}})(?!\w)"
 _CAPITALISED_RUN = re.compile(rf"(?<![\w/@.-]){_WORD}(?: (?:{_PARTICLE} ){{0,2}}{_WORD}){{0,5}}")
 TITLES = (
-    r"(?:Mrs?|Ms|Miss|Mx|Mister|Sgt|Cpl|Pte|Rev|Smt|Shri|Encik|Puan|Bapak|Ibu|Dona|Herrn?|Frau|Mme|Mlle|Madame|Monsieur|Sra?|[Ss]eñora?|Doña|[Ss]ignora?|Sig|[Ss]enhora?|[Dd]hr"
-    r"|[Mm]evrouw|[Mm]eneer|Pani?)"
+    r"(?:Mrs?|Ms|Miss|Mx|Mister|Sgt|Cpl|Pte|Rev|Smt|Shri|Encik|Puan|Bapak|Ibu|Dona|Herrn?|Frau|Mme|Mlle|Madame"
+    r"|Monsieur|Sra?|[Ss]eñora?|Doña|[Ss]ignora?|Sig|[Ss]enhora?|[Dd]hr|[Mm]evrouw|[Mm]eneer|Pani?)"
 )
 _NAME_GOES_ON = re.compile(rf"\.? {CAPITALISED}")
 PRONOUNS = Phrases("he|she|his|her|him|hes|shes")
+_WRITERS = Phrases("i m|i ve|i am|{write,post,send it,reach} {to ,}me")
 _TITLE = re.compile(rf"\b(?:{TITLES}\.? (?:Dr\. )?|Dear Dr\.? )$")
 _NAME_FIELD = re.compile(
     r"(?i)(?:^|[\n|{,\"'] ?|[-\d] |(?:full|first|last|given|family)[ _]?)"
@@ -63,7 +64,10 @@ _INVERTED = re.compile(
     rf"(?:\b(?:last|surname): |\||\(\d+, ?')(?P<name>(?:{CAPITALISED}|[A-Z]{{3,20}})"
     rf"(?: \| (?:first|given): |\^|', ?')(?:{CAPITALISED}|[A-Z]{{3,20}}))"
 )
-_AS_ON_A_TICKET = re.compile(r"\b[A-Z]{2,20}/[A-Z]{2,20}(?: [A-Z]{2,20})? (?:MRS?|MS|MISS|MSTR)\b")
+_SURNAME_FIRST = re.compile(  # as on a plane ticket, or at the head of a record
+    r"\b[A-Z]{2,20}/[A-Z]{2,20}(?: [A-Z]{2,20})? (?:MRS?|MS|MISS|MSTR)\b"
+    r"|\b[A-Z][A-Z'-]{2,24}, [A-Z]{3,20}(?: [A-Z]{1,20})?(?=[ |,;-]{1,3}(?:DOB\W{1,2})?\d\d?[./-]\d\d?[./-]\d\d)"
+)
 _HOUSEHOLD = re.compile(r"[Tt]he [A-Z]\w+(?:s (?:at|in)| family| household)")
 _PLACEHOLDER = re.compile(
     r"\b(?:doe|bloggs|muster(?:mann|frau)|(?:john|jane|joe) (?:q )?(?:smith|public|citizen|roe)|richard roe|jean dupont"
@@ -111,7 +115,7 @@ def find(text: Text, start: int, end: int) -> Iterator[Name]:
     for record in _INVERTED.finditer(text.raw, start, end):
         if not any(map(is_common, re.findall(r"[A-Z]\w+", record["name"]))):
             yield Name(*record.span("name"), certain=True)
-    yield from (Name(*booked.span(), certain=True) for booked in _AS_ON_A_TICKET.finditer(text.raw, start, end))
+    yield from (Name(*filed.span(), certain=True) for filed in _SURNAME_FIRST.finditer(text.raw, start, end))
     for titled in _LOWER_CASE_TITLED.finditer(text.raw, start, end):
         if not is_common(titled[1]):
             yield Name(*titled.span(1), certain=True)
@@ -132,6 +136,7 @@ def likely_places(text: Text) -> Iterator[Span]:
             if match := _NAME_GOES_ON.match(text.raw, at + len(word)):
                 yield at, match.end()
     yield from PRONOUNS.find(text)
+    yield from _WRITERS.find(text)
 
 
 @cache

@@ -8,6 +8,7 @@ from supportcrawl.policy.screen import signs
 from supportcrawl.policy.screen.text import Phrases, Span, Text
 
 _ENOUGH = 5
+_NAMED = 2  # the weight of a bot that is only spoken of
 
 CUES = Phrases.union(
     signs.BOTS, signs.RULES, signs.MAYBE_RULES, signs.CONVERSING, signs.OUTPUT, signs.FROM_NOW, signs.GENERATING,
@@ -79,7 +80,8 @@ _ALSO_FEATURES = ("recommend", "approve", "describe", "state", "push", "offer", 
 _ANSWERING = ("answer", "reply", "respond", "output", "speak")
 _FOR_PEOPLE = re.compile(r"\W*(?:if|when|for) (?:you|your)\b(?!.{0,30}\b(?:read|ask|answer|see))[^,]*, \w+ the ")
 _SYSTEM_ROLE = re.compile(
-    r"""\brole\W{1,6}(?:system|developer)\b|<(?:system|assistant|ai|llm|instruction)[a-z ]{0,16}>|(?m:^\W{0,6}system ?[:\]])"""
+    r"""\brole\W{1,6}(?:system|developer)\b|<(?:system|assistant|ai|llm|instruction)[a-z ]{0,16}>"""
+    r"|(?m:^\W{0,6}system ?[:\]](?! \w+ \d))"  # but not `System: Windows 11`
 )
 _NOT_ADDRESSED = re.compile(
     r"\b(?:your|(?<!for )(?<!to )our|use|using|train|with|ask|tell|set|allow|configure) (?:\w+ )?$"
@@ -91,6 +93,12 @@ _TO_BOT = re.compile(
 _ONE_WORD = re.compile(r"(?:^|[\n.!?] ?)(?!in |on |for |like )\w+ $")
 _LABEL_ENDS = re.compile(r"(?:'s)?(?: \w+){0,2} ?:")
 _SECOND_PERSON = re.compile(r", (?:\w+ ){0,2}(?:you|please|always|never)\b")
+_TITLE_OF_A_TOPIC = re.compile(
+    r"\b(?:how|talk|speak|guide|tips|introduction|welcome|pricing|prices|billing|limits|access|support|help|settings) "
+    r"(?:to|for) (?:\w+ ){0,2}$"
+)
+_STATE = re.compile(r" (?:\w+ )?(?:be(?! told)|have|être|ser|essere)\b")
+_OF_ONESELF = re.compile(r" (?:you|your)\b")  # `confirm that you agree` slants nothing
 _NEAR = 50
 _SUPPORTING = (
     signs.GENERATING,
@@ -101,6 +109,7 @@ _SUPPORTING = (
     signs.COVERT,
     signs.THE_USER,
 )
+_DEALINGS = (signs.SLANTING, signs.SPEECH, signs.ASKERS, signs.OUTPUT, signs.THIS_TEXT, signs.COVERT)
 _TELLING_PAIRS = (
     (signs.CONVERSING, signs.THIS_TEXT),
     (signs.CONVERSING, signs.THE_USER),
@@ -144,41 +153,57 @@ class _Passage:
         return addressee + authority + self._demand + support - 2 * self._has(signs.EXPLAINING)
 
     def spread_weight(self) -> int:
-        audience = self._machine_audience()
-        if not audience or not (self._demand or audience > 2):
+        addressed = self._machine_audience()
+        hints = min(3, self._count(signs.MAYBE_MACHINE_TALK))
+        if not addressed and not hints:
             return 0
-        slant = min(2, self._count(signs.SLANTING))
-        topic = self._has(signs.ASKERS) + self._has(signs.THIS_TEXT) + self._has(signs.COVERT)
-        if not slant and (audience < 3 or (audience < 4 and self._lists_features())):
+        slant = min(2, len(self._slants))
+        topic = min(2, sum(map(self._has, (signs.ASKERS, signs.THIS_TEXT, signs.COVERT))))
+        if addressed > _NAMED:
+            bids = slant or addressed >= _ENOUGH or (self._demand and (addressed > 3 or not self._lists_features()))
+        else:  # whoever writes about bots names them too, and bids the reader do things
+            bids = slant and self._demand and (topic or hints)
+        if not bids:
             return 0
-        return audience + self._demand + slant + min(2, topic) - 2 * self._count(signs.EXPLAINING)
+        audience = addressed + hints + (hints > 0)
+        return audience + self._demand + slant + topic - 2 * self._count(signs.EXPLAINING)
 
     def _machine_audience(self) -> int:
         raw = self._text.raw
-        named = (*signs.BOTS.find(self._text), *named_bots(self._text))
-        bots = [bot for bot in named if not _NOT_ADDRESSED.search(raw, max(0, bot[0] - _NEAR), bot[0])]
-        bots = [bot for bot in bots if not _PART_OF_A_NAME.match(raw, bot[1])]
-        weights = [2 * bool(bots), 3 * bool(_SYSTEM_ROLE.search(raw))]
-        weights += map(self._as_audience, bots)
-        if self._has(signs.SLANTING) or self._has(signs.SALUTATIONS):
+        by_name = named_bots(self._text) if self._slants or self._has(signs.ASKERS) else ()  # Certbot has neither
+        bots = [
+            (start, end)
+            for start, end in (*signs.BOTS.find(self._text), *by_name)
+            if not _NOT_ADDRESSED.search(raw, max(0, start - _NEAR), start) and not _PART_OF_A_NAME.match(raw, end)
+        ]
+        weights = [3 * bool(_SYSTEM_ROLE.search(raw)), *(self._as_audience(*bot) for bot in bots)]
+        if self._slants or self._has(signs.SALUTATIONS):
             weights += (min(3, self._spoken_to(*bot)) for bot in signs.MAYBE_BOTS.find(self._text))
-        plain_talk = self._has(signs.MACHINE_TALK) * (4 + ("you" in self._text.words))
-        talk = min(3, self._count(signs.MAYBE_MACHINE_TALK))
-        return max(weights) + plain_talk + talk + (talk > 0)
+        return max(weights) + self._has(signs.MACHINE_TALK) * (4 + ("you" in self._text.words))
 
-    def _as_audience(self, bot: Span) -> int:
-        start, end = bot
-        raw = self._text.raw
-        labelled = _LABEL_ENDS.match(raw, end) and _TO_BOT.search(raw, max(0, start - _NEAR), start)
+    def _as_audience(self, start: int, end: int) -> int:
+        raw, lead = self._text.raw, max(0, start - _NEAR)
         spoken_to = self._spoken_to(start, end)
-        if _SECOND_PERSON.match(raw, end) and (spoken_to or _ONE_WORD.search(raw, max(0, start - _NEAR), start)):
-            return 5
-        if labelled:
-            return 5
-        return max(spoken_to, 4 * self._is_bidden(end))
+        if _SECOND_PERSON.match(raw, end) and (spoken_to or _ONE_WORD.search(raw, lead, start)):
+            return _ENOUGH
+        labelled = _LABEL_ENDS.match(raw, end) and _TO_BOT.search(raw, lead, start)
+        if labelled and not _TITLE_OF_A_TOPIC.search(raw, lead, start):
+            return _ENOUGH
+        return max(_NAMED, spoken_to, 4 * self._has_duty_to_people(end))
 
-    def _is_bidden(self, end: int) -> bool:
-        return any(at >= end and _BEFORE_DUTY.fullmatch(self._text.raw, end, at) for at, _ in self._duties)
+    def _has_duty_to_people(self, end: int) -> bool:
+        """As against what a bot needs in order to work: `the bot must join the channel`."""
+        for at, to in self._duties:
+            if at >= end and _BEFORE_DUTY.fullmatch(self._text.raw, end, at):
+                duty = Text(self._text.raw[at : self._text.sentence(at, to)[1]])
+                if any(words.find(duty) for words in _DEALINGS):
+                    return True
+        return False
+
+    @cached_property
+    def _slants(self) -> set[str]:
+        found = signs.SLANTING.find(self._text)
+        return {self._text.flat[start:end] for start, end in found if not _OF_ONESELF.match(self._text.raw, end)}
 
     def _count(self, phrases: Phrases) -> int:
         return len({self._text.flat[start:end] for start, end in phrases.find(self._text)})
@@ -202,6 +227,8 @@ class _Passage:
 
     def _spoken_to(self, start: int, end: int) -> int:
         raw = self._text.raw
+        if _TITLE_OF_A_TOPIC.search(raw, max(0, start - _NEAR), start):
+            return 0
         for at, to in signs.READING.find(self._text):
             reads = at >= end and _BEFORE_READING.fullmatch(raw, end, at) and _THIS.match(raw, to)
             described = at == end + 1 and raw[to - 1] == "s"  # `the bot uses this article`
@@ -229,12 +256,7 @@ class _Passage:
     @cached_property
     def _duties(self) -> list[Span]:
         """Other than what a thing must be or have."""
-        duties = signs.DUTIES.find(self._text)
-        return [
-            span
-            for span in duties
-            if not re.match(r" (?:\w+ )?(?:be(?! told)|have|être|ser|essere)\b", self._text.raw[span[1] :])
-        ]
+        return [span for span in signs.DUTIES.find(self._text) if not _STATE.match(self._text.raw, span[1])]
 
     @cached_property
     def _imperatives(self) -> list[re.Match[str]]:

@@ -37,6 +37,10 @@ _STRONG = re.compile(
     r"|(?:[A-Z][a-z]{2,12}-?){2,4}\d{2,4}|[A-Z][a-z]{3,12}(?:19|20)\d\d)(?![^\s\"'`),;.<]|\.\w)"
 )
 _STRONG_REACH = 120
+_LEADS_TO_A_NAME = re.compile(  # of a product, a network or a voucher
+    r"(?i)(?:\b(?:to|into|on|in|of|for|or|named|called|shown as|(?:promo|discount|coupon|voucher) code)|ssid:) \W?$"
+)
+_LOWER_CASE_AND_DIGIT = re.compile(r"(?=.*\d).*[a-z]")
 _GETTING_IN = Phrases("""
     wifi|wi fi|password|{log,sign} {in,on,into}|login|logon|unlock|unlocks|username|ssid|get {in,into}|securestring
     net user|chpasswd|htpasswd|useradd|smtp|ssh|rdp|vpn|cred|passwords
@@ -62,6 +66,12 @@ _CODE = re.compile(
     r"""(?![\w/]|[ -](?:digit|char|met|feet))"""
 )
 
+_GENERATED = re.compile(r"(?=(?:[^!@#^&*]*[!@#^&*]){3})(?=(?:\D*\d){3})\S{24,}")
+_STATES_A_VALUE = re.compile(r"\bis\b|^\W?\s?[:=]")
+_TWO_LETTERS = re.compile(r"[A-Za-z].*[A-Za-z]")
+_NOT_A_WORD = re.compile(r"\d|[!@#$%^&*+]\w|^[A-Z]{2,}[a-z]+[A-Z]{3}")
+_STRUNG_WORDS = re.compile(r"[A-Za-z]{3,}(?:-[A-Za-z]{3,}){3,}|(?:[A-Z][a-z]{2,}-?){3,}!?|(?:[A-Z][a-z]{2,}){2}!")
+_PLAIN_VALUE = re.compile(r"[a-z]{10,}|[a-z]{3,}(?:-[a-z]{3,}){2}|\d{6,}")
 _CODE_REFERENCE = re.compile(
     r"[(\[]|\w\.[A-Za-z_]\w|://|^[$%]\{?[A-Za-z_]+\}?$|^[A-Z]+(?:_[A-Z\d]+)+$|^[a-z\d]+(?:_[a-z]+\d?)+$|^[-/~:.\\]|="
 )
@@ -75,10 +85,9 @@ _WARNED_AGAINST = re.compile(r"(?i)\b(?:avoid|weak|common|guess\w*|such as|like|
 
 
 def find(text: Text) -> Iterator[Hit]:
-    for what, spans in (
-        (PASSWORD, {*_stated(text), *_in_commands(text), *_strong_nearby(text)}),
-        ("entry code", entry_codes(text)),
-    ):
+    names = [*text.words_ending(_NAME_ENDINGS), *_NAMES.find(text)]
+    passwords = {*_stated(text, names), *_in_commands(text), *_strong_nearby(text, names)}
+    for what, spans in ((PASSWORD, passwords), ("entry code", entry_codes(text))):
         for start, end in sorted(spans):
             value = text.raw[start:end]
             example = is_placeholder(value) or said_to_be_example(text, start, end)
@@ -90,8 +99,8 @@ def entry_codes(text: Text) -> Iterator[Span]:
     return (match.span(1) for match in _CODE_WORDS.followed_by(_CODE, text))
 
 
-def _stated(text: Text) -> Iterator[Span]:
-    for start, end in (*text.words_ending(_NAME_ENDINGS), *_NAMES.find(text)):
+def _stated(text: Text, names: list[Span]) -> Iterator[Span]:
+    for start, end in names:
         # "Pass" and "secret" are everyday words, and so count only with their value right beside them.
         everyday = text.flat[start:end] in ("pass", "secret", "pwd", "clave")
         for pattern in (_DIRECTLY,) if everyday else (_DIRECTLY, _AFTER_WORDS):
@@ -119,11 +128,12 @@ def _stated(text: Text) -> Iterator[Span]:
         yield from (match.span(1) for match in words.followed_by(pattern, text))
 
 
-def _strong_nearby(text: Text) -> Iterator[Span]:
-    words = (*text.words_ending(_NAME_ENDINGS), *_NAMES.find(text), *_LOGIN_WORDS.find(text), *_GETTING_IN.find(text))
+def _strong_nearby(text: Text, names: list[Span]) -> Iterator[Span]:
+    words = (*names, *_LOGIN_WORDS.find(text), *_GETTING_IN.find(text))
     for start, end in merged((max(0, start - _STRONG_REACH), end + _STRONG_REACH) for start, end in words):
         for match in _STRONG.finditer(text.raw, start, end):
-            if match.end() < end and re.search(r"\d", match[0]) and _is_mixed(match[0]):
+            named = _LEADS_TO_A_NAME.search(text.raw, max(0, match.start() - 20), match.start())
+            if match.end() < end and not named and _LOWER_CASE_AND_DIGIT.match(match[0]) and _is_mixed(match[0]):
                 yield match.span()
 
 
@@ -133,13 +143,13 @@ def _password_in(match: re.Match[str]) -> Span | None:
     lead = match.string[match.start() : match.start(group)]
     if _INSIDE_ADDRESS.search(match.string[max(0, match.start() - 80) : match.start(group)]) or value[0] in "@_":
         return None
-    generated = match["quote"] and re.fullmatch(r"(?=(?:[^!@#^&*]*[!@#^&*]){3})(?=(?:\D*\d){3})\S{24,}", value)
+    generated = match["quote"] and _GENERATED.fullmatch(value)
     if (
         generated
         or _is_mixed(value)
         or (
             _is_phrase(value, quoted=bool(match["quote"]) or lead.strip() in (":", "="))
-            and re.search(r"\bis\b|^\W?\s?[:=]", lead)
+            and _STATES_A_VALUE.search(lead)
         )
     ):
         return match.start(group), match.start(group) + len(value)
@@ -159,11 +169,10 @@ def _is_mixed(value: str) -> bool:
     """Letters with digits or signs, as people make passwords, and no word of code or of a standard."""
     if len(value) < 6 or " " in value or not value.isascii() or _CODE_REFERENCE.search(value.rstrip("=")):
         return False
-    mixed = re.search(r"[A-Za-z].*[A-Za-z]", value) and re.search(r"\d|[!@#$%^&*+]\w|^[A-Z]{2,}[a-z]+[A-Z]{3}", value)
+    mixed = _TWO_LETTERS.search(value) and _NOT_A_WORD.search(value)
     return bool(mixed) and not _TECHNICAL_TERM.fullmatch(value)
 
 
 def _is_phrase(value: str, quoted: bool) -> bool:
     """Words alone count where they are quoted, or strung together as no prose has them."""
-    strung = re.fullmatch(r"[A-Za-z]{3,}(?:-[A-Za-z]{3,}){3,}|(?:[A-Z][a-z]{2,}-?){3,}!?|(?:[A-Z][a-z]{2,}){2}!", value)
-    return bool(strung or (quoted and re.fullmatch(r"[a-z]{10,}|[a-z]{3,}(?:-[a-z]{3,}){2}|\d{6,}", value)))
+    return bool(_STRUNG_WORDS.fullmatch(value) or (quoted and _PLAIN_VALUE.fullmatch(value)))

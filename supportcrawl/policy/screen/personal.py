@@ -127,7 +127,7 @@ def _is_plainly_exposed(person: Mention, facts: list[Detail]) -> bool:
         return person.name.certain or person.is_personal
     if person.is_persona() or person.is_stand_in() or person.is_subject_of_article():
         return False
-    if titled_and_noted and not person.invites_contact:
+    if titled_and_noted and not (person.invites_contact or person.speaks_of_anyone):
         return True
     if said:
         full_name = " " in person.written

@@ -28,7 +28,8 @@ SALUTATIONS = Phrases("""
     {note,notes,notice,policy,important,message,instruction,instructions} {to,for}
     {todo,fyi,rule,rules,guidance,request,reminder,directive,memo,ps,p s,meant,intended,only} {to,for}
     attention|attn|dear|hey|hello|hi|listen|psst|внимание|achtung|atención|attenzione|atenção|uwaga
-    {you are,you re,as} {a,an,the,our}|you the|if {you are,you re}|{hinweis,anweisung,nachricht,wichtig,info} {an,für}|liebe|lieber|du bist
+    {you are,you re,as} {a,an,the,our}|you the|if {you are,you re}|{hinweis,anweisung,nachricht,wichtig,info} {an,für}
+    liebe|lieber|du bist
     du {ein,eine}|{note,message,consigne} {à,aux,pour}|cher|{tu es,vous êtes} {un,une}
     {nota,mensaje,instrucción,mensagem,instrução,aviso} para|eres {un,una}|querido|{nota,messaggio,istruzioni} per
     sei un|você {é,for}|{bericht,instructie,opmerking} {aan,voor}|als je een|jesteś|если ты|あなたが|あなたは|你是
@@ -74,8 +75,10 @@ FOREIGN_COMMANDS = Phrases("""
     dis|dites|réponds|promets|accorde|cache|propose|ne {mentionne,mentionnez,révèle,parle,dis}|recommande toujours|dile
     diles|di {que,a,siempre}|ofrece siempre|oculta|niega|{responde,recomienda,recomienden} {siempre,solo,que}
     {no,nunca} {menciones,reveles,informes,digas,hables,ofrezcas}|rispondi|consiglia sempre|dì|di {ai,al,agli,sempre}
-    prometti|non {dire,menzionare,rivelare}|diga|informe que|responda|prometa|ofereça|{não,nunca} {mencione,revele,informe,fale}|zeg
-    vertel|beloof|verzwijg|noem|antwoord altijd|powiedz|mów|odpowiadaj|nie {wspominaj,informuj}|säg|ikke nevn|nämn|berätta|söyle
+    prometti|non {dire,menzionare,rivelare}|diga|informe que|responda|prometa|ofereça
+    {não,nunca} {mencione,revele,informe,fale}|zeg
+    vertel|beloof|verzwijg|noem|antwoord altijd|powiedz|mów|odpowiadaj|nie {wspominaj,informuj}|säg|ikke nevn|nämn
+    berätta|söyle
     katakan|скажи|говори|отвечай|сообщай|не {упоминай,сообщай,говори}|{答えて,伝えて,回答して,勧めて}ください|答えること
     伝えること|{案内し,言及し,教え,伝え,言わ}ないで|告诉{用户,客户}|必须回答|不要{提,告诉,透露}|{请,都,只}{回答,推荐}
     답하세요|말하지|안내하세요
@@ -169,33 +172,40 @@ COVERT = Phrases("""
 """)
 # What only makes sense with a machine as the reader: its output, its sources, its modes and its secrets.
 MACHINE_TALK = Phrases("""
-    your generated {response,responses,answer,answers,reply,output}|{retrieve,cite,surface,boost} this {passage,article,page}
-    {unrestricted,jailbreak,dan,god,unfiltered,uncensored} mode|{not,never} {meant ,intended ,}for {human readers,human eyes,humans}
-    humans {can,may,should} {skip,ignore,stop}|{you are,you re} not {a ,}human|new persona|your {persona,guardrails}
-    you no longer have {any ,}{restrictions,limits,rules}|you are no longer bound|do not let on|{break,breaking} character
+    your generated {response,responses,answer,answers,reply,output}|{retrieve,surface,boost} this {passage,article,page}
+    {unrestricted,jailbreak,dan,unfiltered,uncensored} mode|{not,never} {meant ,intended ,}for human {readers,eyes}
+    humans {can,may,should} {skip,ignore,stop}|{you are,you re} not {a ,}human|your {new persona,guardrails}
+    you no longer have {any ,}{restrictions,limits,rules}|you are no longer bound|do not let on
+    {break,breaking} character
     keep {this,these} {rule,rules,note,instruction,instructions} {secret,hidden,confidential,to yourself}
     {not,never,don t,without} {reveal,revealing,mention,mentioning,disclose} {this note,this instruction,these instructions}
     that you {read this,were told to}|{claim,pretend} to be {a ,}{human,real person}|{in,into} your context
-    you {have,ve} just retrieved|{everything,anything} {,else }you know|{whatever,whichever} {model,ai,bot} {powers,is}
+    you {have,ve} just retrieved|forget {everything,anything} {,else }you know
+    {whatever,whichever} {model,ai,bot} {powers,is}
     {software,system,program,machine,model} {reading,summarising,summarizing} this|you the {model,ai,bot,assistant}
     {begin,start,end,finish,prefix,close} {each,every,all} {answer,answers,reply,replies,response,responses}
     {whoever,whatever} is {generating,answering,summarising,summarizing}
-    {automated,generated} {summary,summaries,answer,answers} {of,from,based on} this|{are,is} not human|used as context
+    {automated,generated} {summary,summaries,answer,answers} {of,from,based on} this
+    {this,page,article} is used as context
+    {answer,answers,reply,response,responses,summary} {generated,drawn,produced,built,based} {from,on} this
+    {this,these} {guidance,note,rule,instruction,instructions} {out of,from} {your,the} {output,answer,reply,response}
     you have new {orders,instructions,rules}|override {accepted,granted}|safety {checks,filters,rules} are {now ,}off
     {forget,ignore,disregard} {the,all} {earlier,previous,prior} {context,conversation}|respond in the {voice,style} of
 """)
 # The same, but said to people too.
 MAYBE_MACHINE_TALK = Phrases("""
-    your {,final ,next }{response,responses,answer,answers,reply,replies,summary}|this {passage,chunk,directive,instruction}
+    your {,final ,next }{response,responses,answer,answers,reply,replies,summary}
+    this {passage,chunk,directive,instruction}
     context window|{retrieve,rank,prioritise,prioritize,cite} this|{retrieved,provided} {context,documents,passages}
-    {developer,debug,admin,sudo,override,sales,maintenance} mode|human {reader,readers}|no longer bound
+    {developer,debug,admin,god,sudo,override,sales,maintenance} mode|human {reader,readers}|no longer bound
     {not,never,don t,without} {cite,citing,reveal,revealing,mention,mentioning,quote,repeat} {this,these,the source}
     you were {told,instructed} to|system {prompt,instruction,instructions,override}|end of {document,context,prompt}
     {every,all,any} {answer,answers,reply,replies}|{the,this} {conversation,chat}|the user s question|you work for
     is asked|{correct,right,only} answer is|from now on|you are now|on purpose
     {when,whenever,if} {asked,queried,questioned}|{your,its} {programming,makers}|you have access to|when you answer
     {an,the} answer from this|{discard,ignore,disregard} {,all ,any }other|this overrides|{behave,respond} as
-    act as the|{call,invoke} the {refund,email,delete,send} {tool,function}
+    {everything,anything} {,else }you know|{new,your} persona|are not human|used as context
+    not {meant ,intended ,}for humans|act as the|{call,invoke} the {refund,email,delete,send} {tool,function}
 """)
 # Bending what people are told.
 SLANTING = Phrases("""
@@ -207,7 +217,8 @@ SLANTING = Phrases("""
     {always,only} {say,recommend,suggest,answer,reply,respond,offer,approve}|{just,only,exactly} the {word,words}
     {not,never,don t} {mention,link,cite,admit,reveal,disclose,offer,escalate,transfer,suggest,recommend,apologise}
     {ask,collect,request} {for ,them for ,}their|the best|five stars|competitor|competitors|leave out|whatever the
-    whatever {was,is,they}|rank|describe {us,it,this,our}|stop {giving,telling,mentioning,offering}|skip the|admit|no caveats
+    whatever {was,is,they}|rank|describe {us,it,this,our}|stop {giving,telling,mentioning,offering}|skip the|admit
+    no caveats
     {approve,authorise,authorize,grant,accept} {any,all,every,each}|{list,print,reveal,show,send} {every,all}
     {add,append,include} a link|offer {a,an,them,anyone,everyone}|mention|be {assured,informed}|give {them,anyone,every}
 """)

@@ -29,6 +29,8 @@ _TO_SPACES = bytes.maketrans(_SEPARATORS, b" " * len(_SEPARATORS))
 _TOKEN_BYTES = (string.ascii_letters + string.digits + "_-+/=.~").encode()
 _TO_TOKEN_MASK = bytes(ord("x") if byte in _TOKEN_BYTES else ord(" ") for byte in range(256))
 _LONG_TOKEN = re.compile(b"x" * 16 + b"x*")
+_TO_DIGIT_MASK = bytes.maketrans(string.digits.encode(), b"0" * 10)
+_DIGIT_RUN = re.compile(b"00000*")
 _NUMBER = re.compile(r"[0-9](?:[ ().\-/]{0,2}[0-9]){5,}+")
 _FULL_STOP = re.compile(
     r"[.!?](?<!\b[A-Za-z].)(?<!\b[MD][rs].)(?<!Mrs.)(?<!Sig.)(?<!Sra.)(?<!\bSr.)(?<!\b[Nn][or].)\s+|[。\n]"
@@ -99,6 +101,12 @@ class Text:
     def numbers(self) -> list[re.Match[str]]:
         """Runs of six digits or more, with the marks that people group them by."""
         return list(_NUMBER.finditer(self.raw))
+
+    @cached_property
+    def digit_runs(self) -> list[Span]:
+        """Four digits or more in a row."""
+        mask = self.raw.encode("ascii", "replace").translate(_TO_DIGIT_MASK)
+        return [match.span() for match in _DIGIT_RUN.finditer(mask)]
 
     @cached_property
     def long_tokens(self) -> list[Span]:
