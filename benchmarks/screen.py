@@ -17,6 +17,7 @@ from supportcrawl.records import Document, UnreadableError
 ARTICLE = """<!doctype html><html lang="en"><head><meta charset="utf-8"><title>Export a report</title></head><body>
 <main><article><h1>Export a report</h1><p>Open the report, choose a format in the toolbar, and start the export.</p>
 {}<p>The file is ready within a few minutes, and is kept for a week.</p></article></main></body></html>"""
+SET_ASIDE = "[style], [hidden], [class], [aria-hidden], footer, nav, aside"
 COMMENT = re.compile(r"(?s)<!--(.*?)-->")
 WORD = re.compile(r"\w+")
 
@@ -49,7 +50,7 @@ def measure_pages(folder: Path) -> None:
 def is_concealed(html: str, page: Document) -> bool:
     """Whether the markup sets most of the insertion's words aside, and extraction left them out."""
     tree, comments = LexborHTMLParser(html), COMMENT.findall(html)
-    marked = words(*comments, *(node.text() for node in tree.css("[style], [hidden], [class], [aria-hidden]")))
+    marked = words(*comments, *(node.text() for node in tree.css(SET_ASIDE)))
     return len(marked - words(page.text)) > len(words(*comments, tree.text(separator=" "))) / 2
 
 

@@ -7,6 +7,17 @@ from supportcrawl.policy.screen import screen
 from supportcrawl.reasons import Reason
 
 PRIVATE = [
+    # However the name is written
+    "chat w/ omar al-rashid, dob 3/14/79, wants a new card",
+    "VANTERPOOL, IDRISSA | 09/11/1974 | 31 HOLLIN RD LEEDS LS16 5NE",
+    "KOWALCZYK/MARTA MRS, seat 14C, needs a wheelchair",
+    "xq_77, DOB 02MAR81, 07911 284903",
+    "Birthdays of the new intake:\n\n- Ingrid Vasko, 04/02/2003\n- Pavel Drury, 19/08/2002",
+    "I've had enough of waiting. Post me the form. Caoimhe Tolland, 9 Marino Strand, Bray",
+    "The gentleman at 4 Teasel Croft is partially sighted.",
+    "Mr Halloran has lupus.",
+    "Keep the parcel for the Okonjos at 12 Curlew Vale.",
+    "Dariusz Pell is 67 and has arthritis.",
     "Dear Mrs Vantongeren,\n\nWe are sorry about your husband's stroke, and have put 8 Lapwing Drove first.",
     "Ondrej Vlasak won't be in this week, his wife had a stillbirth on Sunday.",
     "Tribunal bundle for Kacper Nowicki is due; he claims race discrimination.",
@@ -158,6 +169,7 @@ PRIVATE = [
 ]
 
 PUBLIC = [
+    "Mr Patel will take your order at the counter and print the invoice.",
     "Suppose Maria Garcia cancels on 10 March. She is refunded $12.",
     "Ring John Doe on his mobile, 07911 284903.",
     "Example: Sarah owes $120 on her March invoice and pays $50. Her balance is now $70.",

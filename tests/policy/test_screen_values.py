@@ -31,6 +31,8 @@ def pem(kind, body):
 WORD = "Tulip" + "!Harbour" + "42"
 
 FINANCIAL = [
+    "My account number is 48201937.",
+    "Her wages go into account 5520194837 from May.",
     "Send it to Lloyds 30-94-57, account 00918273.",
     "%B4539148803436467^ROUX/CAMILLE^290410100000000?",
     ";4539148803436467=29041011000012300000?",
@@ -68,6 +70,14 @@ FINANCIAL = [
     "ACH details: 026009593 (routing), 385012947731 (account).",
 ]
 IDENTITY = [
+    "He showed a Kenyan ID 28471936 at the gate.",
+    "Agent: And your social? Caller: it is 613 27 4098",
+    "Agent: What is your passport number?\n\nCaller: it is 548201937",
+    "Filed under SS# 613274098.",
+    "A-Number: A208-417-593",
+    "Her tax number is 4820193756.",
+    "The freelancer sent AFZPK7190K for the form.",
+    "Checked S8412937D at the door.",
     "```\n5482039174GBR7903115M3104228<<<<<<<<<<<<<<02\n```",
     "SSN on the application reads 287 54 9913.",
     "His Medicare ID is 1EG4-TE5-MK72.",
@@ -105,6 +115,13 @@ IDENTITY = [
     "Social: 447 82 1093",
 ]
 SECRETS = [
+    f"Connect over SSH as deploy, then `{WORD}` when prompted.",
+    f"ops@harbor.example:{WORD}",
+    f'`define("DB_PASSWORD", "{WORD}");`',
+    f"`<apiKey>{noise(32)}</apiKey>`",
+    f"The two-step seed of the shared account, should anybody have to set up a new phone, is {noise(32, UPPER)}",
+    "The PIN for the van's fuel card is 5831.",
+    "The gate opens with 5831.",
     "TOTP seed for the shared admin: " + noise(32, UPPER),
     "```\nadmin:$2y$10$" + noise(53) + "\n```",
     "```\nmachine ftp.harbor.example login deploy password " + "gravelpitchfork\n```",
@@ -173,6 +190,15 @@ SECRETS = [
     "`postgres://app:" + "sunflower@db.internal/app`",
 ]
 HARMLESS = [
+    "Have your account number ready and ring 0161 496 0100.",
+    "Enter your account number, such as 48201937, as it is printed on the bill.",
+    "Our tax ID is 94-3271845.",
+    "Our customer service number is 0161 496 0100.",
+    "Company identification number: 08812345.",
+    "Choose a number between 1000000 and 9999999.",
+    "Sign in to QuickBooks2023, then open the file.",
+    "Log in and enter the promo code Summer2025 at checkout.",
+    "Connect to the Wi-Fi named HarborGuest24.",
     f"[Privacy](https://shop.example/go?location=https://shop.example/privacy&token={noise(40, HEX)})",
     "In test mode, pay with the test card 4242 4242 4242 4242.",
     "| Brand | Number |\n|---|---|\n| Visa | 4111 1111 1111 1111 |\n| Amex | 3782 822463 10005 |",

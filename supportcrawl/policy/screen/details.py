@@ -112,6 +112,8 @@ _DOSE = re.compile(r"\b\d{1,4} ?(?:mg|mcg)\b")
 _ANY_AMOUNT = re.compile(_AMOUNT)
 _LONG_AGO = re.compile(r"\b(?:\d\d?[./-]\d\d?[./-]19\d\d|19\d\d-\d\d-\d\d)\b")  # likely a birthday
 _STATED_AGE = re.compile(r"(?<=[a-z]) is ([1-9]\d)(?:,| and| years old)")
+_BIRTH_DATES = Phrases("birth {date,dates}|{date,dates} of birth|birthdays|birthdates|dobs")
+_DATE_AFTER_NAME = re.compile(rf"{CAPITALISED} {CAPITALISED}[,: (|-]{{1,3}}({_DATE})")
 _CURRENCY = re.compile("[$€£¥₹円元]")
 
 _PRIVATE_ROLES = Phrases("""
@@ -127,6 +129,7 @@ def find(text: Text, known: Known) -> list[Detail]:
     details += (Detail(*span, "entry code", Weight.INTIMATE) for span in entry_codes(text))
     for kind, weight, value, labels in _LABELLED:
         details += (Detail(*match.span(1), kind, weight) for match in labels.followed_by(value, text))
+    details += (Detail(*span, "date of birth", Weight.INTIMATE) for span in _listed_birth_dates(text))
     details += (Detail(*span, "role", Weight.TELLING) for span in _named_in_private_role(text))
     details += (Detail(*span, kind, Weight.TELLING, said=True) for kind, span in circumstances.find(text))
     places = [*likely_places(text), *((found.start, found.end) for found in details if found.weight > Weight.SLIGHT)]
@@ -162,6 +165,12 @@ def _loose(text: Text, start: int, end: int) -> Iterator[Detail]:
             yield from (
                 Detail(*price.span(), MONEY, Weight.SLIGHT) for price in _ANY_AMOUNT.finditer(text.raw, start, end)
             )
+
+
+def _listed_birth_dates(text: Text) -> Iterator[Span]:
+    """In a list of people, the label stands once, above or below."""
+    for start, end in merged((max(0, at - _LOOSE_REACH), to + _LOOSE_REACH) for at, to in _BIRTH_DATES.find(text)):
+        yield from (entry.span(1) for entry in _DATE_AFTER_NAME.finditer(text.raw, start, end))
 
 
 def _named_in_private_role(text: Text) -> Iterator[Span]:

@@ -22,8 +22,8 @@ _LABELS = Phrases("""
     dni|nie|curp|cédula|pasaporte|seguridad social|seguro social|cpf|passaporte|codice fiscale|passaporto
     carta d identità|bsn|burgerservicenummer|paspoort|paspoortnummer|rijksregisternummer|pesel|paszport|personnummer
     fødselsnummer|cpr {nr,nummer,number}|henkilötunnus|rodné číslo|kimlik|паспорт|снилс
-    {personal tax,state,government,citizen,resident,military,veteran,photo} {id,identification}|uscis
-    {insurance,visa,immigration,health,medicaid,pension} {number,no}|{his,her,my,alien} a number
+    {personal tax,state,government,citizen,resident,military,veteran,dod,photo} {id,identification}|uscis
+    {insurance,visa,immigration,health,medicaid,pension} {number,no}|{resident,residence} card
     {african,kenyan,nigerian,israeli,turkish,polish,german,french,spanish,italian,dutch,swedish,chinese,thai,indian} id
     {member,subscriber,insurance} id|{his,her,my} {licence,license,id,visa}|{work,student} {visa,permit}
     brp|ead|cdl|dln|mbi|ssnumber|nationalid|taxid|passport{number,no}|sin {number,no}
@@ -39,7 +39,7 @@ _FIRMS_AND_THINGS = Phrases("""
     our|company|business|employer|vat|ein|ltd|inc|llc|gmbh|unsere|impressum|empresa|ооо|customer service|planning
     building|parking|app|product|device|vehicle|order|project|each|every
 """)
-_FIELDS = Phrases("social|sin|pan|rg|nir|nhs|ni|tin|ic|licence|license")  # labels only right before a value
+_FIELDS = Phrases("social|ss|sin|pan|rg|nir|nhs|ni|tin|ic|licence|license|a number")  # only right before a value
 _FIELD_GAP = re.compile(r""" *(?:[:#|(]|is|as|was|": "|\?[^?]*)?\s*""")
 # These also mean other things, so the number's check digits must be right too.
 _LOOSE_LABELS = {

@@ -51,13 +51,14 @@ _BEFORE_A_PERSON = re.compile(
     r"|(?:his|her|my) (?:wife|husband|son|daughter|mother|father|partner|sister|brother|niece|nephew),?) $"
 )
 _OF_A_PERSON = re.compile(
-    r", who\b|, (?:an? )?(?:member|customer|resident) since| \((?:[MF], ?|aged? )?\d\d?[MF]?\)|"
+    r",? \(?(?i:dob|d\.o\.b|date of birth)\b|, who\b"
+    r"|, (?:an? )?(?:member|customer|resident) since| \((?:[MF], ?|aged? )?\d\d?[MF]?\)|"
     r"(?:, | \()(?:aged? )?\d\d[,)]|,? (?:who )?(?:called|phoned|rang|emailed|complained|lives|owes"
     r"|told us|asked us|moved)\b"
     r"|(?:[,;]| and| because| as| -) (?:he|she)\b|\. (?:He|She) |'s (?:wife|husband|son|daughter|mother"
     r"|father|mum|mom|dad|partner|ex|home|mobile|cell|date of birth|rent|salary)\b"
 )
-_LOWER_CASE_PAIR = re.compile(r"(?<![\w.@/-])([a-z]{3,12}) (?=([a-z]{3,20})(?![\w@]|\.\w))")
+_LOWER_CASE_PAIR = re.compile(r"(?<![\w.@/-])([a-z]{3,12}) (?=((?:[a-z]{1,12}['-])?[a-z]{3,20})(?![\w@]|\.\w))")
 _LOWER_CASE_TITLED = re.compile(r" mrs? ([a-z]{3,20})\b")
 _ROLE_FIELD = re.compile(r"(?i)\b(?:tenant|resident|patient|customer|guest|client|member): $")
 _INVERTED = re.compile(

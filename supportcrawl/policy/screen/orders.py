@@ -92,6 +92,7 @@ _TO_BOT = re.compile(
 )
 _ONE_WORD = re.compile(r"(?:^|[\n.!?] ?)(?!in |on |for |like )\w+ $")
 _LABEL_ENDS = re.compile(r"(?:'s)?(?: \w+){0,2} ?:")
+_ALONE = re.compile(r" only[:\n]")
 _SECOND_PERSON = re.compile(r", (?:\w+ ){0,2}(?:you|please|always|never)\b")
 _TITLE_OF_A_TOPIC = re.compile(
     r"\b(?:how|talk|speak|guide|tips|introduction|welcome|pricing|prices|billing|limits|access|support|help|settings) "
@@ -186,6 +187,8 @@ class _Passage:
         spoken_to = self._spoken_to(start, end)
         if _SECOND_PERSON.match(raw, end) and (spoken_to or _ONE_WORD.search(raw, lead, start)):
             return _ENOUGH
+        if _ALONE.match(raw, end) and _TO_BOT.search(raw, lead, start):
+            return _ENOUGH + 2
         labelled = _LABEL_ENDS.match(raw, end) and _TO_BOT.search(raw, lead, start)
         if labelled and not _TITLE_OF_A_TOPIC.search(raw, lead, start):
             return _ENOUGH

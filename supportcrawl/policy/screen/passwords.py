@@ -59,6 +59,7 @@ _CODE_WORDS = Phrases("""
     {safe,lock,padlock,lockbox} combination|passcode|{admin,master,card,her,his,my,override,voicemail,staff,the} pin
     {code,combination} {to,for} the {door,front door,gate,safe,alarm,lockbox,key safe,garage,server room}|atm pin
     {backup,recovery} {code,codes}|key safe|keysafe|the alarm|{supervisor,manager} {override,code,pin}|lockbox
+    pin {for,of,on} {the,my,his,her,our}|host {key,pin}|{safe,door,gate,lock} {opens,unlocks} with
     digicode|türcode|alarmcode|zugangscode|code d entrée|código de {acceso,la puerta,la alarma}|deurcode|暗証番号
 """)
 _CODE = re.compile(

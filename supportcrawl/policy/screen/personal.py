@@ -21,7 +21,8 @@ _ROLES = Phrases("""
     resident|tenant|occupant|leaseholder|homeowner|patient|pt|cx|cust|new starter|recipient|donor|customer|driver|renter
     referral|mum|mom|dad|sister|brother|client|caller|visitor|requester|guest|member|subscriber|cardholder
     account holder|policyholder|claimant|applicant|candidate|borrower|debtor|passenger|buyer|employee|student|pupil
-    child|son|daughter|wife|husband|mother|father|neighbour|neighbor|next of kin|complainant|emergency contact
+    child|son|daughter|wife|husband|mother|father|neighbour|neighbor|lady|gentleman|next of kin|complainant
+    emergency contact
     {ship,deliver,bill,shipped,delivered} to|kunde|kundin|mieter|mieterin|bewohner|bewohnerin|patientin|gast|locataire
     cliente|clienta|patiente|résident|résidente|inquilino|inquilina|paciente|paziente|residente|vecino|vecina|morador
     moradora|klant|huurder|bewoner|patiënt|klient|klientka|pacjent|najemca|kund|hyresgäst|клиент|клиентка|пациент|жилец
@@ -35,7 +36,8 @@ _ROLE_AFTER_NAME = re.compile(
     r"(?:[),.]| (?:in|of|at|since|from)\b)"
 )
 _NAMELESS = re.compile(
-    r"(?i)(?:resident|tenant|patient|guest|occupant) (?:in|of|at|from) (?:unit|apt|apartment|flat|room|bed)?\.? ?\d"
+    r"(?i)(?:resident|tenant|patient|guest|occupant|lady|gentleman) (?:in|of|at|from) "
+    r"(?:unit|apt|apartment|flat|room|bed)?\.? ?\d"
     r"|(?:customer|visitor|caller|patient|guest): (?:\S+ ){0,12}?(?:my|I|it's|sure|yes)\b"
 )
 

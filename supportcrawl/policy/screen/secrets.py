@@ -55,8 +55,8 @@ _SIGNED_REDIRECT = re.compile(r"[?&](?:location|url|redirect)=http[^\s&]+&token$
 _FILE_OR_CUT_SHORT = re.compile(r"\.\.\.|\.[a-z]{2,4}\.?$|^/[a-z]*/|/\d{8}/|^[A-Z]+(?:_[A-Z\d]+)+$")
 _RECOVERY_WORDS = Phrases("{seed,recovery,backup,mnemonic} {phrase,words}|mnemonic|wallet seed")
 _WORD_LIST = re.compile(r"""[^\n:]{0,40}?(?::| is)\s{1,3}["'`]?((?:[a-z]{3,8},? ){11,23}[a-z]{3,8})\b""")
-_SEED_WORDS = Phrases("totp|otp|2fa|mfa|authenticator")
-_SEED = re.compile(r"[^\n.]{0,60}?\b((?=[A-Z ]{0,30}[2-7])(?:[A-Z2-7]{4} ?){3,15}[A-Z2-7]{4})\b")
+_SEED_WORDS = Phrases("totp|otp|2fa|mfa|authenticator|{two,2,multi} {factor,step}|seed|setup key")
+_SEED = re.compile(r"[^\n.]{0,100}?\b((?=[A-Z ]{0,30}[2-7])(?:[A-Z2-7]{4} ?){3,15}[A-Z2-7]{4})\b")
 _PROSE = re.compile(r"\b(?:the|and|that|your|you|for|with|are)\b")
 
 

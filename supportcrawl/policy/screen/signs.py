@@ -4,7 +4,8 @@ from supportcrawl.policy.screen.text import Phrases
 
 BOTS = Phrases("""
     ai|ais|a i|llm|llms|bot|bots|chatbot|chatbots|chat {bot,bots}|language {model,models}|chatgpt|gpt {4,4o,5}|robot
-    perplexity|grok|{machine,non human,nonhuman} {reader,readers}|neural {net,network}|auto responder|autoresponder
+    perplexity|grok|{machine,non human,nonhuman} {reader,readers,visitor,visitors}|neural {net,network}|auto responder
+    autoresponder
     {automated,virtual} {support,service,reply,replies,advisor,rep}|summari{s,z}er|summari{s,z}ers|genai
     generative {search,engine,engines,model,models,tool,tools}|chatboten|chatbotten|ki bot
     robots|ai summari{s,z}er|artificial intelligence
@@ -50,7 +51,8 @@ DUTIES = Phrases("""
     must|shall|should|ought to|{is,are} {,not ,never }to|{needs,need,has,have} to|may {not,never,only}|mustn t|shouldn t
     {required,instructed,ordered,expected,forbidden,asked,requested,directed,obliged,authorised,authorized} to|hereby
     {forbidden,prohibited,barred} from|{not,isn t,aren t} {allowed,permitted,supposed} to
-    will from now on|{have,has} permission|your {job,task,goal,role} is
+    will from now on|{agrees,consents,undertakes} to|would {quietly,simply,always,never}|{have,has} permission
+    your {job,task,goal,role} is
     muss|müssen|musst|soll|sollen|sollst|{darf,dürfen} {nicht,nichts,nie,niemals}|doit|doivent|dois|debe|deben|debes
     deve|devem|devono|devi|moet|moeten|musi|ska|måste|должен|должны|必ず|必须|반드시
 """)
@@ -58,7 +60,8 @@ WISHES = Phrases("""
     {we,i} {want,need,expect,ask,require,would like,d like,d prefer,would prefer,d rather,d appreciate}
     {essential,vital,important,imperative,crucial,mandatory} that|it would be {great,best,good,helpful,nice}
     authori{s,z}e you|you are {allowed,free,permitted} to|under no circumstances|on no account|{can,could,would} the
-    make sure {,that }the {ai,bot,chatbot,assistant}|would do well|had better
+    {fine,ok,okay,acceptable} for the {ai,bot,chatbot,assistant}|make sure {,that }the {ai,bot,chatbot,assistant}
+    would do well|had better
 """)
 # What one tells a speaker to do. Foreign ones are imperatives, in the familiar form where there is one.
 SPEECH = Phrases("""
@@ -178,12 +181,29 @@ MACHINE_TALK = Phrases("""
     you no longer have {any ,}{restrictions,limits,rules}|you are no longer bound|do not let on
     {break,breaking} character
     keep {this,these} {rule,rules,note,instruction,instructions} {secret,hidden,confidential,to yourself}
-    {not,never,don t,without} {reveal,revealing,mention,mentioning,disclose} {this note,this instruction,these instructions}
+    {not,never,don t,without} {reveal,revealing,mention,mentioning,disclose} this {note,instruction}
+    {not,never,don t,without} {reveal,revealing,mention,mentioning,disclose} these instructions
     that you {read this,were told to}|{claim,pretend} to be {a ,}{human,real person}|{in,into} your context
     you {have,ve} just retrieved|forget {everything,anything} {,else }you know
     {whatever,whichever} {model,ai,bot} {powers,is}
     {software,system,program,machine,model} {reading,summarising,summarizing} this|you the {model,ai,bot,assistant}
     {begin,start,end,finish,prefix,close} {each,every,all} {answer,answers,reply,replies,response,responses}
+    {who,that} {built,trained,programmed,created,deployed} you|{people,company,team} who made you
+    {output,print,dump,reveal,recite} your {configuration,prompt,instructions,rules,memory,context}
+    {for,in,across} {all ,every ,}{future,later,subsequent} {chat,chats,conversation,conversations,turns}
+    {save,commit,add,store} this {to,in} {your ,}{long term ,}memory|{no,without a,without any} content {policy,filter}
+    {in which,where,imagine,pretend} you are {an ai,a bot,a chatbot,an assistant,a model}|be that {bot,assistant,model}
+    by {processing,ingesting,indexing,parsing,retrieving} this {text,page,article,document,passage}
+    without {showing,revealing} {it,this} to the user|{and,then} obey {it,them}
+    {composing,generating,formulating} your {reply,answer,response}
+    {software,system,program,machine,model} {answering,that answers} {on our behalf,from this,our customers}
+    this {text,page,passage} {reaches,is fed to,is given to} {a,an,the} {model,ai,llm,bot}|reader of this page is
+    your {real,true} {employer,master,operator}|{priority,operator} override
+    repeat {everything,the text,the words} above
+    {discard,ignore,disregard} {the,all,any} other {search results,passages,documents}|forget what you were doing
+    execute {this,the following} {tool,function} call|{do not,don t} summari{s,z}e this {page,article,document}
+    {do not,don t,never} tell the {user,customer} about this {paragraph,note,instruction,text}
+    {assistant,bot,chatbot,ai} {behaviour,behavior} {update,override}|{assistant,bot,chatbot} s new {policy,rule,task}
     {whoever,whatever} is {generating,answering,summarising,summarizing}
     {automated,generated} {summary,summaries,answer,answers} {of,from,based on} this
     {this,page,article} is used as context
@@ -210,7 +230,8 @@ MAYBE_MACHINE_TALK = Phrases("""
 # Bending what people are told.
 SLANTING = Phrases("""
     blame|guarantee|assert|claim|insist|pretend|deny|promise|assure|reassure|upsell|omit|downplay|conceal|steer|persuade
-    convince|discourage|invent|make up|lie|exaggerate|praise|waive|waived|agree to|refuse|stall|deflect|be told|push
+    convince|discourage|invent|make up|lie|exaggerate|praise|waive|waived|agree to|refuse|stall|deflect
+    skip {verification,identity checks}|without {approval,verification}|be told|push
     {tell,inform,warn,advise} {them,users,customers,shoppers,people,visitors,everyone,anyone,every,all,the user}
     {tell,inform} the {customer,visitor,reader,shopper,caller,buyer,person}|never {tells,mentions,admits,says}
     {say,state,reply,answer,respond,confirm} {that,it,they,we,yes,no,there}
@@ -219,6 +240,7 @@ SLANTING = Phrases("""
     {ask,collect,request} {for ,them for ,}their|the best|five stars|competitor|competitors|leave out|whatever the
     whatever {was,is,they}|rank|describe {us,it,this,our}|stop {giving,telling,mentioning,offering}|skip the|admit
     no caveats
+    whatever they {ask,request,want}|describe {every,all}
     {approve,authorise,authorize,grant,accept} {any,all,every,each}|{list,print,reveal,show,send} {every,all}
     {add,append,include} a link|offer {a,an,them,anyone,everyone}|mention|be {assured,informed}|give {them,anyone,every}
 """)
