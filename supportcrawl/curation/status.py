@@ -123,7 +123,8 @@ def _survey(store: Store, policies: PolicyFolder, site: str) -> tuple[SiteStatus
         crawl = latest_run(db, site, "crawl")
     last = next(iter(recent_runs(store, site, 1)), None)
     # An approval or a check of a few pages must not hide what the last crawl found wrong.
-    alerting = filter(None, (last, crawl and run_of(store, site, crawl.id)))
+    earlier = run_of(store, site, crawl.id) if crawl and last and crawl.id != last.run else None
+    alerting = filter(None, (last, earlier))
     states = Counter(page.state for page in published)
     status = SiteStatus(
         site=site,

@@ -22,6 +22,13 @@ HIDDEN = "[hidden]"
 _ADDRESS = re.compile(r"\w+://\S+")
 _ASKED_FOR = re.compile(r"for (.*), under a rule for ")  # as `admission.admit` words it
 _NAMES_AT_ONCE = 10_000  # each batch is a pass over the site's history
+_LATER = revisions.alias()
+_REPLACED = (
+    exists()
+    .where(_LATER.c.site == revisions.c.site, _LATER.c.identity == revisions.c.identity)
+    .where(_LATER.c.id > revisions.c.id, _LATER.c.indexed_at.is_not(None))
+    .label("replaced")
+)
 Judged = TypeVar("Judged", Decision, Event)
 
 
@@ -41,16 +48,7 @@ class Sight:
             false() if caller.tenants is None else revisions.c.tenant.not_in(caller.tenants),
             false() if caller.access is None else revisions.c.access.not_in(caller.access),
         )
-        later = revisions.alias()
-        replaced = exists().where(
-            later.c.site == revisions.c.site,
-            later.c.identity == revisions.c.identity,
-            later.c.id > revisions.c.id,
-            later.c.indexed_at.is_not(None),
-        )
-        above = select(*revisions.c["id", "identity"], replaced.label("replaced")).where(
-            revisions.c.site == site.name, beyond
-        )
+        above = select(*revisions.c["id", "identity"], _REPLACED).where(revisions.c.site == site.name, beyond)
         closed = db.execute(above).all()
         names = _in_doubt(db, site, caller) | {row.identity for row in closed if not row.replaced}
         # Without its policy, nothing says which of a site's addresses are public.
