@@ -19,6 +19,7 @@ from starlette.testclient import TestClient
 from supportcrawl.curation import keys
 from supportcrawl.curation.roles import Role
 from supportcrawl.ledger import schema, traces
+from supportcrawl.locations import FLEET_VARIABLES
 from supportcrawl.records import now
 from supportcrawl.server.app import create_app
 from supportcrawl.server.console import sessions
@@ -96,6 +97,8 @@ def fill(service):
 def main(folder):
     is_new = not (folder / "data").exists()
     (folder / "policies").mkdir(parents=True, exist_ok=True)
+    for variable in FLEET_VARIABLES:  # these rows must never reach a real ledger
+        os.environ.pop(variable, None)
     os.environ.update(SUPPORTCRAWL_POLICIES=str(folder / "policies"), SUPPORTCRAWL_DATA=str(folder / "data"))
     for site in (f"t{number}" for number in range(len(SIZES))):
         rules = [f"https://{site}.example/help/", {"prefix": f"https://{site}.example/staff/", "access": "staff"}]
