@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../docs/policy.schema.json
 # A property manager with public help, staff playbooks, dated policies and two buildings.
 tenant: harbor
 

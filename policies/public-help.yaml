@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../docs/policy.schema.json
 # A public help centre. Put your own address in, then run: supportcrawl crawl public-help
 allow:
   - prefix: https://help.example.com/articles/

@@ -1,5 +1,6 @@
 """Commands that add and check a site."""
 
+import json
 import os
 from dataclasses import asdict
 from pathlib import Path
@@ -63,6 +64,14 @@ def check(
     for url in urls:
         for judged in judge(url, [checked.policy for checked in results if checked.policy]):
             _show_judged(judged, as_json)
+
+
+@commands.command()
+def schema() -> None:
+    """Print the JSON Schema of a policy file, for an editor's completion and checks."""
+    from supportcrawl.policy.json_schema import json_schema
+
+    say(json.dumps(json_schema(), indent=2))
 
 
 @commands.command()

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, WithJsonSchema
 
 from supportcrawl.policy.values import Many, Name, Section
 
@@ -19,28 +19,35 @@ def _share(value: Any) -> float:
 
 
 # A key that was left blank is an error, so that no floor is dropped by mistake.
-Share = Annotated[float | None, BeforeValidator(_share)]
+Share = Annotated[
+    float | None,
+    BeforeValidator(_share),
+    WithJsonSchema({"type": ["number", "string"], "minimum": 0, "maximum": 1, "pattern": r"^[\d.]+ *%?$"}),
+]
 
 
 class Floors(Section):
-    pass_rate: Share = None
-    coverage: Share = None
-    recall: Share = None
-    text_recall: Share = None
-    precision: Share = None
-    citation_freshness: Share = None
-    right_refusals: Share = None
+    pass_rate: Share = Field(default=None, description="Cases with no miss.")
+    coverage: Share = Field(default=None, description="Distinct expected sources that are in the index.")
+    recall: Share = Field(default=None, description="Cases with expected sources in which one was cited.")
+    text_recall: Share = Field(default=None, description="Cases with expected text in which all of it was served.")
+    precision: Share = Field(default=None, description="Passages, in cases with expected sources, that come from one.")
+    citation_freshness: Share = Field(default=None, description="Passages inside their class's window.")
+    right_refusals: Share = Field(default=None, description="Cases that expect a refusal and got one.")
 
 
 class Ceilings(Section):
-    wrong_refusals: Share = None
-    p95_ms: float | None = Field(default=None, gt=0)
+    wrong_refusals: Share = Field(default=None, description="The share of cases that expect `ok` and got a refusal.")
+    p95_ms: float | None = Field(default=None, gt=0, description="The 95th percentile of one search's time.")
 
 
 class Gate(Section):
-    gold: Many[Name] = ()  # paths, from the policies folder
-    floors: Floors = Field(default_factory=Floors)
-    ceilings: Ceilings = Field(default_factory=Ceilings)
+    gold: Many[Name] = Field(default=(), description="Gold sets, from the policies folder. Keep them in a subfolder.")
+    floors: Floors = Field(
+        default_factory=Floors,
+        description="The least share for each score, like `0.9` or `90%`. With none, every case must pass.",
+    )
+    ceilings: Ceilings = Field(default_factory=Ceilings, description="The most that each score may be.")
 
     @property
     def least(self) -> dict[str, float]:

@@ -19,25 +19,45 @@ class Collection(StrEnum):
 
 
 class Escalation(Section):
-    message: str = Field(min_length=1)
-    contact: Name | None = None
+    message: str = Field(min_length=1, description="What the bot should say.")
+    contact: Name | None = Field(default=None, description="Where the asker should turn.")
 
 
 class AccountEscalation(Escalation):
-    phrases: Many[Name] = ()  # beside the built-in English ones
+    phrases: Many[Name] = Field(
+        default=(), description="Words that mark such a question, beside the built-in English forms."
+    )
 
 
 class Query(Section):
-    candidates: int = Field(default=24, ge=1, le=200)
-    reranked: int = Field(default=8, ge=1, le=200)
-    passages: int = Field(default=5, ge=1, le=50)
-    passage_chars: int = Field(default=MAX_PASSAGE_CHARS, ge=100, le=10_000)
-    collections: Many[Annotated[Collection, Lower]] = Field(default=tuple(Collection), min_length=1)
-    min_relevance: float = Field(default=0.5, ge=0, le=1)
-    cross_encoder: Name | None = None
-    version: Name | None = None  # the released one, where the highest number is not
-    escalation: Escalation | None = None
-    own_account: AccountEscalation | None = None
+    candidates: int = Field(
+        default=24,
+        ge=1,
+        le=200,
+        description="Chunks kept after fusion. Vectors and full text each propose twice as many.",
+    )
+    reranked: int = Field(default=8, ge=1, le=200, description="Passages made from them and reranked.")
+    passages: int = Field(default=5, ge=1, le=50, description="Passages in an answer.")
+    passage_chars: int = Field(
+        default=MAX_PASSAGE_CHARS,
+        ge=100,
+        le=10_000,
+        description="A passage's length. A longer chunk is cut, and ends in `…`.",
+    )
+    collections: Many[Annotated[Collection, Lower]] = Field(
+        default=tuple(Collection), min_length=1, description="Which of this site's collections can be searched."
+    )
+    min_relevance: float = Field(
+        default=0.5, ge=0, le=1, description="Below this, the status is `no_source`. Raise it to refuse more."
+    )
+    cross_encoder: Name | None = Field(
+        default=None, description="The name or folder of a model that reads the reranked passages."
+    )
+    version: Name | None = Field(default=None, description="The released version, where the highest number is not.")
+    escalation: Escalation | None = Field(default=None, description="Comes with each refusal.")
+    own_account: AccountEscalation | None = Field(
+        default=None, description="Turns away questions about the asker's own account, with no search."
+    )
 
     @classmethod
     def shared_by(cls, sites: Iterable["Query"]) -> Self:

@@ -1,4 +1,4 @@
-"""The keys of a policy file."""
+"""The keys of a policy file. `make docs` copies their descriptions into the manual and the editors' schema."""
 
 from datetime import timedelta
 from typing import Annotated, Any, Literal
@@ -38,16 +38,35 @@ BUILT_IN_WINDOWS = {
 
 
 class Rule(Section):
-    prefix: Prefix
-    content_class: Label = Field("public_help", alias="class")
-    owner: Name | None = None
-    stated_access: Label | None = Field(None, alias="access")
-    attributes: dict[Label, Label] = {}
-    effective_from: Day | None = None
-    effective_to: Day | None = None
-    headers: dict[Name, str] = {}
-    obey_robots: bool = True
-    obey_noindex: bool = True
+    prefix: Prefix = Field(
+        description="Fixes scheme, host and port, and matches whole path segments. It must be `https`, except on "
+        "loopback."
+    )
+    content_class: Label = Field(
+        default="public_help",
+        alias="class",
+        description="A built-in class, or one from `classes`. It sets the freshness window.",
+    )
+    owner: Name | None = Field(
+        default=None,
+        description="Who answers for the pages. With no owner here or on the page, the page waits for review.",
+    )
+    stated_access: Label | None = Field(
+        default=None,
+        alias="access",
+        description="The label that an asker needs. By default `public`, but `staff` for `internal_playbook` and "
+        "`runbook`.",
+    )
+    attributes: dict[Label, Label] = Field(
+        default={}, description="Served only to askers who have all of these, such as `{building: north}`."
+    )
+    effective_from: Day | None = Field(default=None, description="The first day on which the pages apply.")
+    effective_to: Day | None = Field(default=None, description="The last day on which the pages apply.")
+    headers: dict[Name, str] = Field(default={}, description="Added to the site's `headers`, for this prefix alone.")
+    obey_robots: bool = Field(default=True, description="`false` ignores robots.txt here. It is for the site's owner.")
+    obey_noindex: bool = Field(
+        default=True, description="`false` ignores a page's `noindex` and `nofollow` here. It is for the site's owner."
+    )
 
     @property
     def access(self) -> str:
@@ -66,76 +85,167 @@ class Rule(Section):
 
 
 class Windows(Section):
-    fresh_for: Duration | None = None
-    max_age: Duration | None = None
-    informational: bool = False
-    grace: Duration | None = None
+    fresh_for: Duration | None = Field(
+        default=None,
+        description="How long a page is served after its source last confirmed it. A class of your own needs it.",
+    )
+    max_age: Duration | None = Field(
+        default=None,
+        description="How long a page is served after its source last changed it. By default there is no limit.",
+    )
+    informational: bool = Field(default=False, description="Allows `grace`.")
+    grace: Duration | None = Field(
+        default=None, description="How long past `fresh_for` a page is still served, marked as late."
+    )
 
 
 class Network(Section):
-    allow_http: bool = False
-    allow_private: bool = False
-    delay: Duration | None = None
-    concurrency: int | None = Field(default=None, ge=1, le=64)
-    timeout: Duration = timedelta(seconds=30)
-    contact: Name | None = None
-    credentials_also_to: Many[Prefix] = ()
+    allow_http: bool = Field(default=False, description="Allows `http` prefixes beyond loopback.")
+    allow_private: bool = Field(
+        default=False, description="Allows the policy's host names to resolve to private addresses."
+    )
+    delay: Duration | None = Field(
+        default=None,
+        description="The least time between two requests to a host. By default 0.2s, and none on loopback. A longer "
+        "`Crawl-delay` wins.",
+    )
+    concurrency: int | None = Field(
+        default=None, ge=1, le=64, description="Requests at once. By default 4, and 16 on loopback."
+    )
+    timeout: Duration = Field(
+        default=timedelta(seconds=30), description="For one whole answer, and for rendering one page."
+    )
+    contact: Name | None = Field(
+        default=None, description="Added to the user agent, so that the site's owner can reach you."
+    )
+    credentials_also_to: Many[Prefix] = Field(
+        default=(),
+        description="Prefixes outside `allow`, such as a rendered page's API, that get the site's `headers`.",
+    )
 
 
 class Limits(Section):
-    pages: int = Field(default=200_000, ge=1)
-    depth: int = Field(default=100, ge=0)
-    lookalikes: int = Field(default=1000, ge=1)
+    pages: int = Field(
+        default=200_000, ge=1, description="Addresses requested in one crawl, or articles or files of a source."
+    )
+    depth: int = Field(default=100, ge=0, description="Links from a start address or a sitemap.")
+    lookalikes: int = Field(
+        default=1000,
+        ge=1,
+        description="Addresses that differ only in numbers or query, or repeat a segment, and are listings, "
+        "duplicates, calendar dates or combined filters. Addresses in a sitemap do not count.",
+    )
 
 
 class Extraction(Section):
-    content: Selector | None = None
-    drop: Many[Selector] = ()
+    content: Selector | None = Field(default=None, description="A CSS selector for the article.")
+    drop: Many[Selector] = Field(default=(), description="CSS selectors for what to leave out of it.")
 
 
 class MetaNames(Section):
-    owner: Label = "owner"
-    status: Label = "status"
-    visibility: Label = "visibility"
-    revision: Label = "revision"
-    effective_from: Label = "effective-from"
-    effective_to: Label = "effective-to"
+    owner: Label = Field(
+        default="owner", description="The tag that replaces the rule's owner. A change sends the page to review."
+    )
+    status: Label = Field(
+        default="status",
+        description="The tag in which `draft`, `archived` and the like refuse the page. An unknown word sends it to "
+        "review.",
+    )
+    visibility: Label = Field(
+        default="visibility",
+        description="The tag that narrows access. If it does, the page waits for review, and is then served only "
+        "under that label. `internal` means `staff`.",
+    )
+    revision: Label = Field(
+        default="revision",
+        description="The tag with the revision that citations show. Without it they show the start of the content's "
+        "hash.",
+    )
+    effective_from: Label = Field(
+        default="effective-from",
+        description="The tag with the page's first day, within the rule's. An ambiguous date sends it to review.",
+    )
+    effective_to: Label = Field(default="effective-to", description="The tag with the page's last day, likewise.")
 
 
 class Retention(Section):
-    revisions: Duration = timedelta(days=90)
-    quarantined: Duration = timedelta(days=90)
-    traces: Duration = timedelta(days=30)
+    revisions: Duration = Field(
+        default=timedelta(days=90),
+        description="For retired revisions, with their chunks and bytes, and for old history and runs. `rollback` and "
+        "`diff` reach no further back.",
+    )
+    quarantined: Duration = Field(
+        default=timedelta(days=90),
+        description="For the bytes of a page that stays quarantined or rejected for the same reason.",
+    )
+    traces: Duration = Field(
+        default=timedelta(days=30),
+        description="For questions and their citations. Among a tenant's sites the shortest time applies.",
+    )
 
 
 class Events(Section):
-    secret: str
+    secret: str = Field(description="The key with which the sender signs. Write it as `${NAME}`, from the environment.")
 
 
 class PolicyFile(Section):
-    allow: Many[Rule] = Field(min_length=1)
-    tenant: Label = "default"
-    source: Source | None = None
-    start: Many[Address] = ()
-    discover: Many[Annotated[Literal["sitemap", "links"], Lower]] = ("sitemap", "links")
-    sitemaps: Many[Address] = ()
-    crawl_every: Duration = timedelta(hours=1)
-    deny: Many[DeniedPath] = ()
-    deny_query: Many[DeniedKey] = ()
-    headers: dict[Name, str] = {}
-    assets: Many[Prefix] = ()
-    render: Annotated[Literal["auto", "always", "never"], Lower] = "auto"
-    classes: dict[Label, Windows] = {}
-    on_owner_change: Annotated[Literal["freeze", "keep"], Lower] = "freeze"
-    known_contacts: Many[Name] = ()
-    extract: Extraction = Field(default_factory=Extraction)
-    meta: MetaNames = Field(default_factory=MetaNames)
-    network: Network = Field(default_factory=Network)
-    limits: Limits = Field(default_factory=Limits)
-    retention: Retention = Field(default_factory=Retention)
-    query: Query = Field(default_factory=Query)
-    gate: Gate = Field(default_factory=Gate)
-    events: Events | None = None
+    allow: Many[Rule] = Field(min_length=1, description="The rules. The longest matching prefix decides.")
+    tenant: Label = Field(default="default", description="Whose knowledge base the site belongs to.")
+    source: Source | None = Field(
+        default=None, description="A help desk's API, a folder or an approved list, in place of discovery."
+    )
+    start: Many[Address] = Field(default=(), description="Where the crawl starts. By default, at the prefixes.")
+    discover: Many[Annotated[Literal["sitemap", "links"], Lower]] = Field(
+        default=("sitemap", "links"),
+        description="`sitemap` covers robots.txt's sitemaps, sitemap.xml, llms.txt and feeds. `[]` fetches `start` "
+        "alone.",
+    )
+    sitemaps: Many[Address] = Field(
+        default=(),
+        description="Further sitemaps. It is the only way to one on another origin; list an index's children too.",
+    )
+    crawl_every: Duration = Field(
+        default=timedelta(hours=1), description="When `crawl --due` takes the whole site again."
+    )
+    deny: Many[DeniedPath] = Field(
+        default=(),
+        description="Whole path segments, anywhere in the path, in any case or encoding. It always beats `allow`.",
+    )
+    deny_query: Many[DeniedKey] = Field(default=(), description="Query keys that shut an address out.")
+    headers: dict[Name, str] = Field(
+        default={},
+        description="Sent to the prefixes, their robots.txt and their sitemaps. `${NAME}` comes from the environment.",
+    )
+    assets: Many[Prefix] = Field(
+        default=(), description="Further prefixes that a rendered page may load from, or POST to."
+    )
+    render: Annotated[Literal["auto", "always", "never"], Lower] = Field(
+        default="auto", description="`auto` uses a browser only for pages that need one."
+    )
+    classes: dict[Label, Windows] = Field(default={}, description="Freshness windows, by the name of the class.")
+    on_owner_change: Annotated[Literal["freeze", "keep"], Lower] = Field(
+        default="freeze", description="`keep` serves the last approved revision while a new owner waits for review."
+    )
+    known_contacts: Many[Name] = Field(
+        default=(), description="Your own addresses, `@domains`, phones and names, which the screen lets pass."
+    )
+    extract: Extraction = Field(
+        default_factory=Extraction,
+        description="Selectors, for the rare site whose articles are not found without them.",
+    )
+    meta: MetaNames = Field(
+        default_factory=MetaNames, description="The names of the `<meta>` tags in which a page describes itself."
+    )
+    network: Network = Field(default_factory=Network, description="Pace and opt-ins.")
+    limits: Limits = Field(default_factory=Limits, description="Crawl budgets.")
+    retention: Retention = Field(default_factory=Retention, description="How long old data is kept.")
+    query: Query = Field(
+        default_factory=Query, description="The limits of a search, and what to say when it finds nothing."
+    )
+    gate: Gate = Field(
+        default_factory=Gate, description="The gold sets and scores that `supportcrawl gate` asks of the site."
+    )
+    events: Events | None = Field(default=None, description="Lets the server take signed change events for the site.")
 
     @field_validator("source", mode="before")
     @classmethod

@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from supportcrawl.policy.values import Label, Lower, Many, Name, Prefix, Section
 from supportcrawl.records import PUBLIC
@@ -23,18 +23,38 @@ def _locale(text: str) -> str:
 
 
 class Source(Section):
-    zendesk: Prefix | None = None
-    intercom: Prefix | None = None
-    locales: Many[Annotated[Label, AfterValidator(_locale)]] = ()
-    segments: dict[Label, Label] = {}
-    skip_labels: Many[Label] = ()
+    zendesk: Prefix | None = Field(
+        default=None, description="The address of a Zendesk account, whose Guide API is read."
+    )
+    intercom: Prefix | None = Field(default=None, description="The address of Intercom's API.")
+    locales: Many[Annotated[Label, AfterValidator(_locale)]] = Field(
+        default=(),
+        description="For a help desk: the translations to take. By default Zendesk's default locale, and all of "
+        "Intercom's.",
+    )
+    segments: dict[Label, Label] = Field(
+        default={},
+        description="For a help desk: the access label that an asker needs for each user segment or audience.",
+    )
+    skip_labels: Many[Label] = Field(
+        default=(), description="For a help desk: an article with one of these labels or tags is left out."
+    )
 
-    folder: Name | None = None
-    url: Prefix | None = None
-    addresses: Annotated[Literal["clean", "slash", "html", "file"], Lower] = "clean"
-    git: bool = True
+    folder: Name | None = Field(
+        default=None,
+        description="A folder of Markdown, HTML or PDF files. A relative path starts beside the policies folder.",
+    )
+    url: Prefix | None = Field(
+        default=None, description="For a folder: the address under which it is published. It is required."
+    )
+    addresses: Annotated[Literal["clean", "slash", "html", "file"], Lower] = Field(
+        default="clean", description="For a folder: whether a.md is published as `a`, `a/`, `a.html` or `a.md`."
+    )
+    git: bool = Field(default=True, description="For a folder: `false` reads a git checkout as plain files.")
 
-    urls: Name | None = None
+    urls: Name | None = Field(
+        default=None, description="A text or CSV file of approved addresses, from the policies folder."
+    )
 
     @cached_property
     def kind(self) -> str:

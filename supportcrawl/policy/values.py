@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
 from supportcrawl.policy.addresses import lenient_segments, normalize
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
-_DURATION = re.compile(r"(\d{1,6}(?:\.\d+)?) *(s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?)", re.IGNORECASE)
+DURATION = re.compile(r"(\d{1,6}(?:\.\d+)?) *(s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?)", re.IGNORECASE)
 _YEAR_FIRST = re.compile(r"\s*\d{4}")
 
 
@@ -34,11 +34,17 @@ def read_day(text: str) -> date:
 
 
 def read_duration(value: object) -> timedelta:
-    if not (match := _DURATION.fullmatch(str(value).strip())):
+    if not (match := DURATION.fullmatch(str(value).strip())):
         raise ValueError(f"{value!r} is not a duration; write a number and s, m, h or d, like 14d")
     if match[2] == "M":
         raise ValueError(f"{value!r} could mean minutes or months; write m for minutes, or a number of days")
     return timedelta(seconds=float(match[1]) * _SECONDS[match[2][0].lower()])
+
+
+def spell_duration(duration: timedelta) -> str:
+    seconds = duration.total_seconds()
+    unit = next((unit for unit in "dhm" if seconds % _SECONDS[unit] == 0), "s")
+    return f"{seconds / _SECONDS[unit]:g}{unit}"
 
 
 def _address(url: str) -> str:
