@@ -1,13 +1,14 @@
-"""Index one site with supportcrawl and with LangChain, as whole processes, and print a Markdown table.
+"""Run supportcrawl and its peers on one site in turn, as whole processes, and print Markdown tables.
 
-Each pipeline first indexes a site of one page, untimed, which fills its model cache. Then it crawls the site into an
-empty index, and crawls it again unchanged.
+Each pipeline first takes a site of one page, untimed, which fills its caches. Then it crawls the site into an empty index,
+again unchanged, and again with 1% of the pages edited. Crawl4AI, which indexes nothing, is set beside a dry run.
 """
 
 import argparse
 import json
 import os
 import platform
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -26,11 +27,9 @@ from supportcrawl.index.models import DEFAULT_MODEL
 
 HERE = Path(__file__).resolve().parent
 PEERS = HERE / "peers"
-PEER_ENVIRONMENT = HERE.parent / ".venv-peers"
-PEER_PYTHON = PEER_ENVIRONMENT / "bin" / "python"
-OURS = "supportcrawl"
-PIPELINES = {OURS: OURS, "stock": "LangChain stock", "tuned": "LangChain tuned"}
-CRAWLS = ("First", "Unchanged")
+OURS, DRY_RUN, READER = "supportcrawl", "dry-run", "crawl4ai"
+PEER_NAMES = {"stock": "LangChain stock", "tuned": "LangChain tuned", READER: "Crawl4AI"}
+NAMES = {OURS: OURS, DRY_RUN: OURS, **PEER_NAMES}
 WARM_UP_PAGE = """<!doctype html><html lang="en"><title>Change your password</title><main><h1>Change your password</h1>
 <p>Open Settings and choose Security. Enter the password that you use now, then the new one twice, and select Save.</p>
 <p>You stay signed in on this device. Every other device asks for the new password when it next connects.</p></main>"""
@@ -41,64 +40,106 @@ class Run:
     wall_seconds: float
     cpu_seconds: float
     peak_bytes: int
-    embedded: int
+    output: str
+
+    @property
+    def embedded(self) -> int:
+        return json.loads(self.output.splitlines()[-1])["embedded"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("site", type=Path, help="a folder of .html pages")
-    parser.add_argument("--pipelines", nargs="+", choices=PIPELINES, default=list(PIPELINES))
+    parser.add_argument("--peers", nargs="*", choices=PEER_NAMES, default=list(PEER_NAMES))
     parser.add_argument("--model", default=DEFAULT_MODEL)
+    parser.add_argument("--questions", type=Path, help='also time search, with JSON lines that each have a "question"')
+    parser.add_argument("--chunks", type=int, default=200_000, help="the size to which the index is grown for that")
     options = parser.parse_args()
-    pages = len(list(options.site.rglob("*.html")))
-    if not pages:
+    if not (pages := len(list(options.site.rglob("*.html")))):
         parser.error(f"there is no .html page under {options.site}")
-    if set(options.pipelines) != {OURS}:
-        install_peers()
-    runs = {pipeline: crawl_twice(pipeline, options.site, options.model) for pipeline in options.pipelines}
-    print(f"{pages:,} pages, {options.model}, {cpu_count()} {platform.machine()} cores\n")
-    print(table(runs))
-
-
-def install_peers() -> None:
-    requirements = PEERS / "requirements.txt"
-    installed = PEER_ENVIRONMENT / requirements.name
-    if installed.exists() and installed.read_text() == requirements.read_text():
-        return
-    print(f"Installing the peers into {PEER_ENVIRONMENT}", file=sys.stderr)
-    venv.create(PEER_ENVIRONMENT, with_pip=True, symlinks=True)
-    # torch goes first and alone, so that pip takes a CPU build where it is offered one.
-    torch = next(line for line in requirements.read_text().splitlines() if line.startswith("torch=="))
-    for wanted in ([torch], ["--requirement", str(requirements)]):
-        subprocess.run([PEER_PYTHON, "-m", "pip", "install", "--quiet", *wanted], check=True, stdout=sys.stderr)
-    installed.write_text(requirements.read_text())
-
-
-def crawl_twice(pipeline: str, site: Path, model: str) -> list[Run]:
-    print(f"Running {PIPELINES[pipeline]}", file=sys.stderr)
+    indexers = [peer for peer in options.peers if peer != READER]
+    for peer in options.peers:
+        install(peer)
+    print(f"{pages:,} pages, {options.model}, {cpu_count()} {platform.machine()} cores", end="\n\n", flush=True)
     with tempfile.TemporaryDirectory() as scratch:
-        small_site = Path(scratch) / "small-site"
-        small_site.mkdir()
-        (small_site / "password.html").write_text(WARM_UP_PAGE)
-        with served(small_site) as origin:
-            measure(*invocation(pipeline, origin, Path(scratch) / "warm-up", model))
-        with served(site) as origin:
-            command, environment = invocation(pipeline, origin, Path(scratch) / "timed", model)
-            # No pipeline should be timed while it asks the hub for a newer model.
-            runs = [measure(command, {**environment, "HF_HUB_OFFLINE": "1"}) for _ in CRAWLS]
-    if not runs[0].embedded:
-        sys.exit(f"{PIPELINES[pipeline]} embedded nothing, so its time means nothing.")
-    return runs
+        runs: dict[str, dict[str, Run]] = {}
+        for pipeline in (OURS, *indexers, *([DRY_RUN, READER] if READER in options.peers else [])):
+            for crawl, run in crawls_of(pipeline, options.site, Path(scratch, pipeline), options.model):
+                runs.setdefault(crawl, {})[pipeline] = run
+        print(table(runs), flush=True)
+        for size in (0, options.chunks) if options.questions else ():
+            import search
+
+            peer_python = python_of(indexers[0]) if indexers else None
+            print(f"\n{search.compare(Path(scratch, OURS, 'timed'), options.questions, size, peer_python)}", flush=True)
+
+
+def python_of(peer: str) -> Path:
+    """Crawl4AI's pins clash with LangChain's, so it has an environment of its own."""
+    return HERE.parent / (".venv-crawl4ai" if peer == READER else ".venv-peers") / "bin" / "python"
+
+
+def install(peer: str) -> None:
+    python, requirements = python_of(peer), PEERS / ("crawl4ai.txt" if peer == READER else "requirements.txt")
+    environment = python.parents[1]
+    installed, wanted = environment / requirements.name, requirements.read_text()
+    if installed.exists() and installed.read_text() == wanted:
+        return
+    print(f"Installing {NAMES[peer]} into {environment}", file=sys.stderr)
+    venv.create(environment, with_pip=True, symlinks=True)
+    # torch goes first and alone, so that pip takes a CPU build where it is offered one.
+    torch = [[line] for line in wanted.splitlines() if line.startswith("torch==")]
+    for arguments in (*torch, ["--requirement", str(requirements)]):
+        subprocess.run([python, "-m", "pip", "install", "--quiet", *arguments], check=True, stdout=sys.stderr)
+    installed.write_text(wanted)
+
+
+def crawls_of(pipeline: str, original: Path, scratch: Path, model: str) -> Iterator[tuple[str, Run]]:
+    small_site, site = scratch / "small-site", shutil.copytree(original, scratch / "site")
+    small_site.mkdir()
+    (small_site / "password.html").write_text(WARM_UP_PAGE)
+    with served(small_site) as origin:
+        measure(*invocation(pipeline, origin, scratch / "warm-up", model))
+    with served(site) as origin:
+        command, environment = invocation(pipeline, origin, scratch / "timed", model)
+        # No pipeline should be timed while it asks the hub for a newer model.
+        environment |= {"HF_HUB_OFFLINE": "1"}
+        first = measure(command, environment)
+        taken = json.loads(first.output.splitlines()[-1])["accepted" if pipeline in (DRY_RUN, READER) else "embedded"]
+        print(f"{NAMES[pipeline]} took in {taken:,} pages or chunks in {first.wall_seconds:.1f} s", file=sys.stderr)
+        if not taken:
+            sys.exit(f"{NAMES[pipeline]} took nothing in, so its time means nothing.")
+        if pipeline in (DRY_RUN, READER):
+            yield "Reading alone", first
+            return
+        yield "First", first
+        yield "Unchanged", measure(command, environment)
+        for page in sorted(site.rglob("*.html"))[::100]:
+            edit(page)
+        yield "1% edited", measure(command, environment)
+
+
+def edit(page: Path) -> None:
+    """Add a sentence to its longest paragraph."""
+    parts = page.read_bytes().split(b"</p>")
+    longest = max(range(len(parts) - 1), key=lambda place: len(parts[place].rpartition(b"<p")[2]), default=0)
+    parts[longest] += b" This has been so since the last release."
+    page.write_bytes(b"</p>".join(parts))
 
 
 def invocation(pipeline: str, origin: str, folder: Path, model: str) -> tuple[list[str | Path], dict[str, str]]:
-    """The command and the environment that index the origin into the folder."""
+    """The command and the environment that take the origin into the folder."""
     folder.mkdir()
-    if pipeline != OURS:
-        return [PEER_PYTHON, PEERS / f"{pipeline}.py", origin, folder, model], {"ORT_DISABLE_TELEMETRY": "1"}
+    if pipeline in PEER_NAMES:
+        script = PEERS / ("reading.py" if pipeline == READER else f"{pipeline}.py")
+        return [python_of(pipeline), script, origin, folder, model], {
+            "ORT_DISABLE_TELEMETRY": "1",
+            "CRAWL4_AI_BASE_DIRECTORY": str(folder),
+        }
     (folder / "policies").mkdir()
     (folder / "policies" / "site.yaml").write_text(f'allow: [{{prefix: "{origin}/help/", owner: docs}}]\n')
-    return [Path(sys.executable).with_name(OURS), "crawl", "site", "--json"], {
+    options = ["--dry-run"] if pipeline == DRY_RUN else []
+    return [Path(sys.executable).with_name(OURS), "crawl", "site", "--json", *options], {
         "SUPPORTCRAWL_POLICIES": str(folder / "policies"),
         "SUPPORTCRAWL_DATA": str(folder / "data"),
         "SUPPORTCRAWL_MODEL": model,
@@ -127,10 +168,10 @@ def measure(command: list[str | Path], environment: dict[str, str]) -> Run:
         log.seek(0)
         if process.returncode:
             sys.exit(f"{' '.join(map(str, command))} exited with {process.returncode}:\n{log.read()[-3000:]}")
-        embedded = json.loads(output.readlines()[-1])["embedded"]
+        printed = output.read()
     # The kernel knows the exact peak of the largest process; only the samples know the sum over several.
     largest = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return Run(wall_seconds, usage.ru_utime + usage.ru_stime, max([largest, *samples]), embedded)
+    return Run(wall_seconds, usage.ru_utime + usage.ru_stime, max([largest, *samples]), printed)
 
 
 @contextmanager
@@ -152,20 +193,17 @@ def memory_samples(pid: int) -> Iterator[list[int]]:
         finished.set()
 
 
-def table(runs: dict[str, list[Run]]) -> str:
-    rows = [["Crawl", "Pipeline", "Wall, s", "CPU, s", "Peak, MB", "Chunks embedded"], ["---"] * 2 + ["--:"] * 4]
-    if OURS in runs:
-        rows[0] += ["Wall, times ours", "CPU, times ours", "Peak, times ours"]
-        rows[1] += ["--:"] * 3
-    for turn, crawl in enumerate(CRAWLS):
-        for pipeline, turns in runs.items():
-            run = turns[turn]
-            row = [crawl, PIPELINES[pipeline], f"{run.wall_seconds:.1f}", f"{run.cpu_seconds:.1f}"]
+def table(runs: dict[str, dict[str, Run]]) -> str:
+    """By crawl, and then by pipeline, with ours first."""
+    costs = {"wall_seconds": "Wall", "cpu_seconds": "CPU", "peak_bytes": "Peak"}
+    header = ["Crawl", "Pipeline", "Wall, s", "CPU, s", "Peak, MB", "Chunks embedded"]
+    rows = [[*header, *(f"{cost}, times ours" for cost in costs.values())], ["---"] * 2 + ["--:"] * 7]
+    for crawl, by_pipeline in runs.items():
+        ours = next(iter(by_pipeline.values()))
+        for pipeline, run in by_pipeline.items():
+            row = [crawl, NAMES[pipeline], f"{run.wall_seconds:.1f}", f"{run.cpu_seconds:.1f}"]
             row += [f"{run.peak_bytes / 1e6:,.0f}", f"{run.embedded:,}"]
-            if OURS in runs:
-                costs = ("wall_seconds", "cpu_seconds", "peak_bytes")
-                row += [f"{getattr(run, cost) / getattr(runs[OURS][turn], cost):.2f}" for cost in costs]
-            rows.append(row)
+            rows.append(row + [f"{getattr(run, cost) / getattr(ours, cost):.2f}" for cost in costs])
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 

@@ -21,7 +21,7 @@ from pathlib import Path
 
 import psutil
 import urllib3
-from crawl import install_peers, invocation, measure
+from crawl import install, invocation, measure
 from editable_site import SECTIONS, EditableSite, Project, question_about
 from standardwebhooks import Webhook
 
@@ -169,8 +169,8 @@ def delay(project: Project, site: EditableSite) -> bool:
                 print(f"  MB of server and crawler after {len(waits)} events: {server.megabytes()}")
     ours = statistics.median(waits[1:])  # the first waits for the process to start
     print(f"Delay: an edit is searchable {ours:.2f} s after its event (median of 50; longest {max(waits[1:]):.2f} s)")
-    install_peers()
     for peer in ("stock", "tuned"):
+        install(peer)
         with tempfile.TemporaryDirectory() as folder:
             run = invocation(peer, site.origin, Path(folder, peer), DEFAULT_MODEL)
             measure(*run)

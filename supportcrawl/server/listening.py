@@ -19,9 +19,12 @@ _FINISH_WITHIN_SECONDS = 10
 
 def listen(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         raise SupportcrawlError(f"Cannot listen on {host} port {port}: {error.strerror}") from None
+    # Connections inherit this. Without it, each answer on a kept connection waits 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def server_of(app: FastAPI) -> uvicorn.Server:
