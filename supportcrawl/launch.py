@@ -3,6 +3,8 @@
 import gc
 import os
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
 from scrapy.crawler import AsyncCrawlerProcess, Crawler, CrawlerProcessBase
@@ -31,9 +33,11 @@ def run_spiders(process: CrawlerProcessBase, tasks: Iterator[Task], report: Call
     if not isinstance(process, AsyncCrawlerProcess):
         raise UsageError("supportcrawl needs Scrapy's default reactor. Remove the TWISTED_REACTOR setting.")
     current: Crawler | None = None
+    progress = ExitStack()
 
     def start_next(_: object = None) -> None:
         nonlocal current
+        progress.close()  # or a summary would start on the live line
         last, current = current, None
         if last:
             report(result_of(last))
@@ -45,22 +49,23 @@ def run_spiders(process: CrawlerProcessBase, tasks: Iterator[Task], report: Call
             except SupportcrawlError as error:
                 report(error)
             else:
+                progress.enter_context(showing_progress(partial(_run_of, current)))
                 process.crawl(current, **arguments).add_done_callback(start_next)
                 return
 
-    start_next()
-    if current:
-        # What is loaded stays. From here on, responses caught in reference cycles must be freed soon.
-        gc.freeze()
-        gc.set_threshold(2000)
-        with showing_progress(lambda: _run_of(current)):
+    with progress:
+        start_next()
+        if current:
+            # What is loaded stays. From here on, responses caught in reference cycles must be freed soon.
+            gc.freeze()
+            gc.set_threshold(2000)
             process.start()
     if current:  # a second Ctrl-C stops the process at once
         report(result_of(current))
 
 
-def _run_of(crawler: Crawler | None) -> Run | None:
-    return getattr(getattr(crawler and crawler.spider, "job", None), "run", None)
+def _run_of(crawler: Crawler) -> Run | None:
+    return getattr(getattr(crawler.spider, "job", None), "run", None)
 
 
 def result_of(crawler: Crawler) -> Result:
