@@ -1,6 +1,5 @@
 """The addresses that a page leads to."""
 
-import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -22,7 +21,7 @@ _ROBOT_NAMES = {"robots", "supportcrawl"}
 class Links:
     pages: tuple[str, ...] = ()
     feeds: tuple[str, ...] = ()  # RSS, Atom and sitemaps
-    nofollow: bool = False  # the page asks that none of its links be followed
+    robots: tuple[str, ...] = ()  # what the page's meta tags tell all crawlers, or this one
 
 
 def find_links(body: bytes, url: str, content_type: str) -> Links:
@@ -65,7 +64,7 @@ def _html_links(tree: LexborHTMLParser, url: str) -> Links:
             pages.append(href)
     pages += [node.attributes["src"] or "" for node in tree.css("[src]") if node.tag in ("frame", "iframe")]
     base = (web_address(url, bases[0]) if bases else None) or url
-    return Links(_absolute(base, pages), _absolute(base, feeds), _says_nofollow(tree))
+    return Links(_absolute(base, pages), _absolute(base, feeds), _robots_tags(tree))
 
 
 def _absolute(base: str, hrefs: Iterable[str]) -> tuple[str, ...]:
@@ -73,11 +72,6 @@ def _absolute(base: str, hrefs: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(address for href in distinct if href and (address := web_address(base, href))))
 
 
-def _says_nofollow(tree: LexborHTMLParser) -> bool:
-    for node in tree.tags("meta"):
-        if (node.attrs.get("name") or "").strip().lower() in _ROBOT_NAMES:
-            # The value of a directive such as `max-image-preview: none` is not a directive.
-            directives = re.findall(r"[\w-]+(?:\s?:\s?[\w-]+)?", (node.attrs.get("content") or "").lower())
-            if "nofollow" in directives or "none" in directives:
-                return True
-    return False
+def _robots_tags(tree: LexborHTMLParser) -> tuple[str, ...]:
+    tags = (node.attrs for node in tree.tags("meta"))
+    return tuple(tag.get("content") or "" for tag in tags if (tag.get("name") or "").strip().lower() in _ROBOT_NAMES)

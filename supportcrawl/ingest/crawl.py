@@ -143,7 +143,7 @@ class Crawl:
             body, headers = stored, known.headers
         found = find_links(body, url, headers.get("content-type", ""))
         rule = self.run.policy.scope.judge(url).rule
-        nofollow = found.nofollow or "nofollow" in directives(headers.get("x-robots-tag"))
+        nofollow = "nofollow" in directives(*found.robots, headers.get("x-robots-tag"))
         if nofollow and (not rule or rule.obey_noindex):
             return ()
         return [*found.pages, *(_FEED + feed for feed in found.feeds)]

@@ -2,6 +2,7 @@ import pytest
 
 from supportcrawl.extract.formats import MAX_BYTES, Format
 from supportcrawl.extract.links import Links, find_links
+from supportcrawl.policy.robots import directives
 
 SITE = "https://help.example"
 
@@ -47,7 +48,7 @@ def test_each_kind_of_link_is_sorted():
     ],
 )
 def test_nofollow(name, content, nofollow):
-    assert links(f'<meta name="{name}" content="{content}">').nofollow is nofollow
+    assert ("nofollow" in directives(*links(f'<meta name="{name}" content="{content}">').robots)) is nofollow
 
 
 def test_markdown_links():
