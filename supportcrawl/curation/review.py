@@ -7,7 +7,6 @@ from datetime import datetime
 from sqlalchemy import Connection, func, insert, or_, select
 
 from supportcrawl.curation.diff import revision_text, text_difference
-from supportcrawl.curation.masking import as_screened, masked
 from supportcrawl.curation.sites import Effect, Signature, judge_again, known_sites, require
 from supportcrawl.curation.targets import Extent, Target
 from supportcrawl.errors import NotFoundError, UsageError
@@ -17,6 +16,7 @@ from supportcrawl.ledger.rows import Revision, from_row, to_row
 from supportcrawl.ledger.schema import history, reviews, revisions
 from supportcrawl.policy.admission import access_of
 from supportcrawl.policy.loading import PolicyFolder
+from supportcrawl.policy.screen.masking import as_screened, masked
 from supportcrawl.reasons import Reason
 from supportcrawl.records import Decision, Document, Finding, Outcome
 from supportcrawl.store import Store

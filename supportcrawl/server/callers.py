@@ -40,5 +40,3 @@ async def _service(request: Request) -> Service:
 TheService = Annotated[Service, Depends(_service)]
 Bot = Annotated[Caller, Depends(_with_role(Role.BOT))]
 Viewer = Annotated[Caller, Depends(_with_role(Role.VIEWER))]
-Operator = Annotated[Caller, Depends(_with_role(Role.OPERATOR))]
-Admin = Annotated[Caller, Depends(_with_role(Role.ADMIN))]
