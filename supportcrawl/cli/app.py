@@ -11,3 +11,6 @@ app = typer.Typer(
 )
 for group in (onboarding, crawling, asking, serving, explaining, ruling, undoing, proving, deploying):
     app.add_typer(group.commands)
+    for command in group.commands.registered_commands:
+        # Left to itself, `--help` cuts each summary off at the end of the line.
+        command.short_help = (command.callback.__doc__ or "").partition("\n")[0]

@@ -10,6 +10,7 @@ from supportcrawl.curation.diff import Difference, PageChange
 from supportcrawl.curation.gaps import Gap
 from supportcrawl.curation.runs import ManifestEntry, RunRecord, RunState
 from supportcrawl.curation.status import SiteReport, SiteStatus
+from supportcrawl.plurals import counted
 from supportcrawl.reasons import Reason
 
 CHANGES_SHOWN = 10
@@ -33,7 +34,7 @@ def tell_statuses(statuses: Sequence[SiteStatus]) -> None:
 
 def tell_report(report: SiteReport) -> None:
     status = report.status
-    say(f"{status.site}: {status.served:,} pages served. Last run: {_last_run(status.last_run)}", bold=True)
+    say(f"{status.site}: {counted(status.served, 'page')} served. Last run: {_last_run(status.last_run)}", bold=True)
     _tell_concerns(status)
     if report.addresses:
         say()
@@ -80,7 +81,7 @@ def tell_manifest(record: RunRecord, entries: Sequence[ManifestEntry]) -> None:
     say(f"Policy {record.policy}, parser {record.parser}, model {record.model}")
     for alert in record.alerts:
         say(f"Alert: {alert.message}", fg="red")
-    say(f"It left {len(entries):,} pages live. --json adds each one's chunk ids and the hash of its bytes.\n")
+    say(f"It left {counted(len(entries), 'page')} live. --json adds each one's chunk ids and the hash of its bytes.\n")
     rows = ((each.revision, each.published_by, len(each.chunk_ids), each.url) for each in entries)
     say_table(("Revision", "From run", "Chunks", "URL"), rows)
 
@@ -141,7 +142,7 @@ def _result(run: RunRecord) -> str:
     if run.state is not RunState.FINISHED:
         return run.state
     parts = [f"{sum(reasons.values()):,} {outcome}" for outcome, reasons in run.counts.items()]
-    parts += [f"{run.embedded:,} chunks embedded"] if run.embedded else []
+    parts += [f"{counted(run.embedded, 'chunk')} embedded"] if run.embedded else []
     parts += [f"alert {alert.code}" for alert in run.alerts]
     return ", ".join(parts) or "nothing to do"
 

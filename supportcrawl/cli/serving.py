@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from supportcrawl.ledger.database import Ledger
 
 commands = typer.Typer()
-key_commands = typer.Typer(help="Create, list and revoke the keys of the HTTP API and the console.")
+key_commands = typer.Typer(help="Create, list and revoke the keys of the API and the console.")
 commands.add_typer(key_commands, name="keys", no_args_is_help=True)
 
 Due = Annotated[bool, typer.Option("--due", help="Also keep sites fresh, as a timer on `crawl --due` would.")]

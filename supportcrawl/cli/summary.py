@@ -7,6 +7,7 @@ import typer
 
 from supportcrawl.cli.output import complain, emit, say, say_table
 from supportcrawl.errors import SupportcrawlError
+from supportcrawl.plurals import counted
 from supportcrawl.records import Decision, Outcome
 
 if TYPE_CHECKING:
@@ -65,8 +66,8 @@ def show_decisions(decisions: Iterable[Decision], as_json: bool) -> None:
 
 
 def _tell(summary: "Summary") -> None:
-    ending = f"run {summary.run}, {summary.embedded:,} chunks embedded" if summary.run else "dry run, nothing stored"
-    say(f"{summary.site}: {ending}", bold=True)
+    ending = f"run {summary.run}, {counted(summary.embedded, 'chunk')} embedded"
+    say(f"{summary.site}: {ending if summary.run else 'dry run, nothing stored'}", bold=True)
     for outcome, reasons in summary.counts.items():
         if reasons:
             say(f"{summary.total(outcome):>7,} {outcome}", fg=_COLOURS.get(outcome), bold=True)

@@ -10,6 +10,7 @@ from supportcrawl.cli.output import emit, say
 from supportcrawl.cli.summary import conclude
 from supportcrawl.errors import UsageError
 from supportcrawl.locations import data_folder, fleet, policies_folder
+from supportcrawl.plurals import counted
 
 if TYPE_CHECKING:
     from supportcrawl.curation.backup import Copy
@@ -136,7 +137,7 @@ def show_copy(copy: "Copy", done: str, advice: str, as_json: bool) -> None:
     if as_json:
         emit(copy)
     else:
-        say(f"{done} {copy.pages:,} pages to {copy.folder}. {advice}")
+        say(f"{done} {counted(copy.pages, 'page')} to {copy.folder}. {advice}")
     if copy.lost_files:
         say(f"Warning: {copy.lost_files} stored files were missing. Run `supportcrawl doctor`.", err=True, fg="yellow")
 

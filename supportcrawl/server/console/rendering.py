@@ -8,6 +8,7 @@ from babel.dates import format_timedelta
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from supportcrawl.plurals import counted
 from supportcrawl.policy.addresses import normalize
 from supportcrawl.reasons import Reason
 from supportcrawl.records import Outcome, now
@@ -43,11 +44,7 @@ def _ago(moment: datetime) -> str:
 
 def _span(seconds: float) -> str:
     unit, size = next(((unit, size) for unit, size in _UNITS.items() if not seconds % size), ("second", 1))
-    return _counted(round(seconds / size), unit)
-
-
-def _counted(number: int, thing: str) -> str:
-    return f"{number:,} {thing}{'' if number == 1 else 's'}"
+    return counted(round(seconds / size), unit)
 
 
 def _sentence(text: str) -> str:
@@ -70,7 +67,7 @@ templates.filters |= {
     "exactly": lambda moment: f"{moment:%Y-%m-%d %H:%M} UTC",
     "span": _span,
     "number": lambda number: f"{number:,}",
-    "counted": _counted,
+    "counted": counted,
     "sentence": _sentence,
     "bare": lambda url: url.partition("://")[2] if _is_link(url) else url,
     "tail": _tail,
