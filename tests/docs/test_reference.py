@@ -9,14 +9,13 @@ import pytest
 import typer
 import yaml
 from jsonschema import Draft202012Validator
+from manual import PAGES, ROOT
 from typer.testing import CliRunner
 
 from supportcrawl.cli.app import app
 from supportcrawl.errors import PolicyError
 from supportcrawl.policy.loading import parse_policy
 
-ROOT = Path(__file__).parents[2]
-PAGES = {path: path.read_text() for path in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))}
 README = PAGES[ROOT / "README.md"]
 SCHEMA = json.loads((ROOT / "docs" / "policy.schema.json").read_text())
 ALLOW = "allow: https://help.example.com/\n"
@@ -87,6 +86,10 @@ def test_an_editor_marks_what_the_loader_refuses(text):
 
 def test_every_command_is_in_the_readme():
     assert [name for name in typer.main.get_command(app).commands if not re.search(rf"`{name}\b", README)] == []
+
+
+def test_every_page_is_in_the_readme():
+    assert [path.name for path in PAGES if path.parent != ROOT and f"(docs/{path.name})" not in README] == []
 
 
 def test_every_link_between_pages_leads_somewhere():
