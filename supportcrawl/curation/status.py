@@ -17,6 +17,7 @@ from supportcrawl.errors import PolicyError
 from supportcrawl.ledger.events import HOLD
 from supportcrawl.ledger.runs import latest as latest_run
 from supportcrawl.ledger.schema import decisions, pages, revisions, runs
+from supportcrawl.policy.desks import left_out
 from supportcrawl.policy.loading import PolicyFolder
 from supportcrawl.policy.site import Freshness, Policy
 from supportcrawl.records import Alert, now
@@ -161,14 +162,24 @@ def _published(db: Connection, site: str, policy: Policy | None) -> Iterator[_Pu
     )
     # An approved list gives pages under one prefix different classes.
     rules = {rule.prefix: rule for rule in policy.file.allow} if policy and policy.approved is None else {}
+    skipped = _left_out(db, policy) if policy else set()
     at = now()
     for url, hold, verified_at, modified_at, pinned_over, tenant, prefix in db.execute(query):
         rule = policy and tenant == policy.file.tenant and (rules.get(prefix) or policy.scope.judge(url).rule)
-        if policy and rule:
+        if policy and rule and url not in skipped:
             state = _FROZEN if hold else policy.freshness(rule, verified_at, modified_at, at)
             yield _Published(url, verified_at, bool(pinned_over), rule.content_class, state)
         else:
             yield _Published(url, verified_at, False, None, _OUT_OF_POLICY)
+
+
+def _left_out(db: Connection, policy: Policy) -> set[str]:
+    """The pages that an edit to `skip_labels` or `locales` has taken away since they were synced."""
+    if not ((source := policy.file.source) and source.api):
+        return set()
+    query = select(pages.c.url, revisions.c.headers, revisions.c.locale).where(pages.c.site == policy.site)
+    rows = db.execute(query.join_from(pages, revisions, pages.c.revision_id == revisions.c.id))
+    return {url for url, headers, locale in rows if left_out(source, headers, locale)}
 
 
 def report_of(store: Store, policies: PolicyFolder, site: str) -> SiteReport:

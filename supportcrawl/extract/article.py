@@ -47,9 +47,11 @@ def read_article(body: bytes, url: str | None, selectors: Selectors) -> Document
         # A failure keeps the last revision, which must not outlast a restriction.
         if article.state == PUBLISHED and not article.audience:
             raise
+    # In a state that we do not know, it is not known to be for everyone. So no approval or rollback makes it public.
+    audience = article.audience or (() if article.state in (PUBLISHED, DRAFT) else (UNKNOWN,))
     facts = {
         "desk:state": article.state or UNKNOWN,
-        "desk:audience": "\n".join(_one_line(name) or UNKNOWN for name in article.audience),
+        "desk:audience": "\n".join(_one_line(name) or UNKNOWN for name in audience),
         "desk:labels": "\n".join(map(_one_line, article.labels)),
         "desk:outdated": "true" if article.outdated else "",
     }

@@ -13,6 +13,7 @@ from supportcrawl.ledger.rows import Page
 from supportcrawl.ledger.rulings import Review, Revocation
 from supportcrawl.policy import admission
 from supportcrawl.policy.addresses import normalize
+from supportcrawl.policy.desks import kept_with_revision
 from supportcrawl.policy.site import Freshness
 from supportcrawl.reasons import Reason
 from supportcrawl.records import Finding, Outcome, digest, now
@@ -140,12 +141,13 @@ def _take_terms(run: Run, candidate: Candidate, before: Page | None, review: Rev
         candidate.rule.prefix, document.locale, document.version, terms.access, terms.effective_from, terms.effective_to
     )[:12]
     anchors = [(block.anchor, block.depth) for block in document.blocks]
+    kept = kept_with_revision(document.meta).items()
     page = replace(
         page,
         owner=terms.owner,
         declared_owner=verdict.declared_owner,
         fingerprint=digest(
-            page.content_hash, page.url, cohort, terms, verdict.declared_revision, anchors, PARSER_VERSION
+            page.content_hash, page.url, cohort, terms, verdict.declared_revision, anchors, PARSER_VERSION, *kept
         ),
         cohort=cohort,
         repeatable=" ".join(sorted(repeatable(document))),

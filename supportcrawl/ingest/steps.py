@@ -13,6 +13,7 @@ from supportcrawl.ingest.run import Run
 from supportcrawl.ledger.raw import hash_of
 from supportcrawl.ledger.rows import Revision, Source, StoredChunk, pack_links, to_row
 from supportcrawl.policy.addresses import clipped, normalize
+from supportcrawl.policy.desks import kept_with_revision
 from supportcrawl.policy.site import Freshness
 from supportcrawl.reasons import Reason
 from supportcrawl.records import Kind, UnreadableError, digest, now
@@ -142,7 +143,7 @@ def index(run: Run, candidate: Candidate) -> None:
         label=candidate.admission.declared_revision or candidate.content_hash[:12],
         content_hash=candidate.content_hash,
         raw_hash=source.raw_hash,
-        headers=source.headers,
+        headers={**source.headers, **kept_with_revision(document.meta)},
         modified_at=page.modified_at,
         fetched_at=source.confirmed_at,
         parser=PARSER_VERSION,

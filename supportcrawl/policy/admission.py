@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 
 from supportcrawl.policy.addresses import normalize
-from supportcrawl.policy.desks import STATE, audience_of, label_for, left_out
+from supportcrawl.policy.desks import STATE, access_for, audience_of, label_for, left_out
 from supportcrawl.policy.robots import AGENT, directives
 from supportcrawl.policy.schema import STAFF, Rule
 from supportcrawl.policy.screen import screen
@@ -45,7 +45,7 @@ def refuse(
         return Refusal(Reason.NOINDEX)
     if unpublished := _UNPUBLISHED.search(_words(meta.get(policy.file.meta.status, ""))):
         return Refusal(Reason.UNPUBLISHED, f"status: {unpublished[0]}")
-    if refusal := left_out(policy.file.source, document):
+    if refusal := left_out(policy.file.source, meta, document.locale):
         return Refusal(*refusal)
     if document.canonical and (canonical := normalize(document.canonical)):
         verdict = policy.scope.judge(canonical)
@@ -78,7 +78,7 @@ def admit(policy: Policy, rule: Rule, document: Document) -> Admission:
     access = access_of(policy, rule, document)
     if (state := document.meta.get(STATE, "published")) != "published":
         doubts.append(doubt(Reason.UNCLEAR_METADATA, f"state: {state[:200]}"))
-    if audience := audience_of(document):
+    if audience := audience_of(document.meta):
         if not label_for(policy.file.source, audience):
             doubts.append(doubt(Reason.UNKNOWN_AUDIENCE, f"for the segment {', '.join(audience)[:200]}"))
     elif access != rule.access:
@@ -101,9 +101,8 @@ def doubt(reason: Reason, what: str) -> Finding:
 
 def access_of(policy: Policy, rule: Rule, document: Document) -> str:
     """The rule's label, unless the page asks for a narrower one."""
-    if audience := audience_of(document):
-        label = label_for(policy.file.source, audience) or f"segment-{min(audience)[:100]}"
-        return rule.access if label == PUBLIC else label
+    if audience_of(document.meta):
+        return access_for(policy.file.source, document.meta, rule.access)
     visibility = document.meta.get(policy.file.meta.visibility, "")[:200].lower()
     labels = {" ".join(label.split()) for label in visibility.split(",")} - _FOR_EVERYONE - {rule.access, ""}
     return min({STAFF if label in _FOR_STAFF else label for label in labels} - {rule.access}, default=rule.access)

@@ -6,6 +6,7 @@ from datetime import date, datetime
 
 from supportcrawl.index.filters import HISTORICAL
 from supportcrawl.ledger.pages import LiveRevision
+from supportcrawl.policy.desks import access_for, left_out
 from supportcrawl.policy.querying import Collection
 from supportcrawl.policy.site import Freshness, Policy
 
@@ -57,6 +58,8 @@ def standing_of(live: LiveRevision, policy: Policy | None, at: datetime) -> Stan
     rule = policy and policy.scope.judge(revision.url).rule
     if not policy or not rule or policy.file.tenant != revision.tenant or not revision.access:
         return None
+    if left_out(policy.file.source, revision.headers, revision.locale):
+        return None
     first_day = max(filter(None, (revision.effective_from, rule.effective_from, date.min)))
     last_day = min(filter(None, (revision.effective_to, rule.effective_to, date.max)))
     is_archived = HISTORICAL in (revision.content_class, rule.content_class) or last_day < at.date()
@@ -67,7 +70,7 @@ def standing_of(live: LiveRevision, policy: Policy | None, at: datetime) -> Stan
     window = policy.windows(rule).fresh_for
     return Standing(
         tenant=revision.tenant,
-        access=frozenset((revision.access, rule.access)),
+        access=frozenset((revision.access, rule.access, access_for(policy.file.source, revision.headers, rule.access))),
         attributes=frozenset((*revision.attributes.items(), *rule.attributes.items())),
         first_day=first_day,
         last_day=last_day,

@@ -8,7 +8,9 @@ from helpdesk import Reply, moved
 
 from supportcrawl.curation import review
 from supportcrawl.curation.replay import replay
+from supportcrawl.curation.rollback import roll_back
 from supportcrawl.curation.sites import Signature
+from supportcrawl.curation.status import statuses
 from supportcrawl.errors import PolicyError
 from supportcrawl.policy.loading import PolicyFolder
 
@@ -80,6 +82,42 @@ async def test_a_segment_without_a_label_waits_for_review_and_no_approval_makes_
     assert readers()[url] in ({"segment-7"}, {"segment-all_users"})
     replay(store, write_desk_policy(project, desk, SEGMENTS))
     assert (readers()[url], len(desk.seen)) == ({"customers"}, requests)
+
+
+async def test_an_edit_to_the_policy_narrows_from_the_next_query(project, zendesk, readers):
+    source = {"locales": ["en-us", "de"], "segments": {"7": "customers", "8": "customers"}}
+    write_desk_policy(project, zendesk, source)
+    labelled, german = zendesk.put(1), zendesk.put(2, locale="de")
+    relabelled, unmapped = zendesk.put(3, user_segment_id=7), zendesk.put(4, user_segment_id=7)
+    await project.crawl()
+    # Neither changes the text or, as yet, the terms.
+    zendesk.put(1, label_names=["No-Bot"]), zendesk.put(4, user_segment_id=8)
+    assert (await project.crawl()).embedded == 0
+    question = project.served()[labelled]
+
+    policy = write_desk_policy(project, zendesk, {"segments": {"7": "staff"}, "skip_labels": ["no-bot"]})
+    assert {labelled, german}.isdisjoint(readers())
+    assert labelled not in [passage.url for passage in project.ask(question).passages]
+    assert (readers()[relabelled], readers()[unmapped]) == ({"customers", "staff"}, {"customers", "segment-8"})
+    assert statuses(project.store(), PolicyFolder(project.policies))[0].out_of_policy == 2
+    replay(project.store(), policy)
+    assert readers()[relabelled] == {"staff"}
+
+
+async def test_no_rollback_or_approval_makes_an_unknown_state_public(project, intercom, readers):
+    store, policies = project.store(), PolicyFolder(project.policies)
+    pinned, frozen = intercom.put(1), intercom.put(2)
+    first = await project.crawl()
+    intercom.put(1, text="The gate opens at six."), intercom.put(2, text="It shuts at ten.", state="in_review")
+    await project.crawl()
+    roll_back(store, policies.get("harbor"), first.run)
+    assert pinned in readers() and frozen not in readers()
+
+    intercom.put(1, state="in_review")
+    await project.crawl()
+    assert pinned not in readers()
+    review.approve(store, policies, review.queue(store, policies), Signature.of("docs"))
+    assert readers()[pinned] == readers()[frozen] == {"segment-unknown"}
 
 
 async def test_a_listing_that_fails_withdraws_nothing_and_says_why(project, desk, elsewhere):
