@@ -49,7 +49,7 @@ def whole_site_is_due(db: Connection, policy: Policy, at: datetime) -> bool:
 
 
 def pages_nearing_their_window(db: Connection, policy: Policy, at: datetime) -> Iterator[str]:
-    windows = [window for rule in policy.file.allow if (window := policy.windows(rule).fresh_for) is not None]
+    windows = [window for rule in policy.rules if (window := policy.windows(rule).fresh_for) is not None]
     if not windows:
         return
     tried = (decisions.c.site == pages.c.site) & (decisions.c.url == pages.c.url)

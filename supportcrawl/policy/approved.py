@@ -21,7 +21,10 @@ _NAMES = {
 }
 _KEYS = {name: key for key, names in _NAMES.items() for name in names}
 # Passed over like any other column, these would let a page out that its row holds back.
-_MISLEADING = {"access", "visibility", "audience", "status", "state", "approved", "approval", "tenant"}
+_MISLEADING = re.compile(
+    r"access(?:level)?|.*(?:visibility|audience|status|classification|confidentiality|sensitivity)|state|approval|tenant"
+    r"|(?:is)?(?:approved|draft|public|private|internal|restricted|confidential|included?|excluded?)(?:only)?"
+)
 _WITHOUT_SCHEME = re.compile(r"[\w.-]+(?::\d+|\.[a-z]{2,})(?:/|$)", re.IGNORECASE)
 _LOOKS_LIKE_AN_ADDRESS = re.compile(r"://|\w\.\w+(?::\d+)?/")
 
@@ -78,7 +81,7 @@ def _rows_of(sheet: Sheet) -> Iterator[_Row]:
             taken.add(key)
         elif name.startswith("#"):
             return
-        elif _bare(name) in _MISLEADING:
+        elif _MISLEADING.fullmatch(_bare(name)):
             raise UsageError(
                 f"{where}: {name!r} would have no effect: each row is approved, and its rule and class say who may "
                 f"read it; remove the rows that must stay out, then {ignore}"

@@ -1,11 +1,15 @@
+from datetime import timedelta
+
 import pytest
 from helpdesk import Reply, article, html, moved
 from project import rule
 
 from supportcrawl.errors import PolicyError
+from supportcrawl.ingest.schedule import pages_nearing_their_window
 from supportcrawl.onboarding.checking import check_file
 from supportcrawl.policy.loading import parse_policy
 from supportcrawl.policy.scope import Purpose
+from supportcrawl.records import now
 
 A, B = "https://help.harbor.example/a", "https://help.harbor.example/b?x=1"
 CLEAN = f"url,owner,class\n{A},Büro,policy\n{B},,\n"
@@ -58,6 +62,9 @@ def test_a_text_file_has_one_address_on_each_line(project, content):
         (f"url,class\n{A},polcy\n", r":2: 'polcy' is an unknown class; did you mean policy"),
         (f"url,clas\n{A},runbook\n", "did you mean class"),
         (f"url,Approved?\n{A},no\n", "'Approved.' would have no effect"),
+        (f"url,Access level\n{A},staff\n", "would have no effect"),
+        (f"url,Review status\n{A},rejected\n", "would have no effect"),
+        (f"url,Internal only?\n{A},yes\n", "would have no effect"),
         (f"url,link\n{A},{B}\n", "a second column"),
         (f"url,class\n{A},policy\n{A}/,runbook\n", ":3: .* is listed above"),
         (f"{A}\nRefund policy\n", ":2: 'Refund policy' is not one address"),
@@ -86,6 +93,15 @@ def test_a_row_never_opens_what_its_rule_keeps_closed(project):
     assert [scope.judge(url).rule.access for url in (A, B)] == ["staff", "staff"]
     assert [scope.judge(url, Purpose.ASSET).refusal for url in (f"{A}/data", f"{A}.js")] == ["not_approved", None]
     assert "refuse 2 of the list" in check_file(project.policies / "harbor.yaml", {}).notes[-1].message
+
+
+async def test_a_page_is_due_by_the_class_of_its_row(project, site):
+    site.publish({"api": article("api")})
+    (project.policies / "approved.csv").write_text(f"url,class\n{site.url('api')},api_contract\n{site.url('other-1')},")
+    policy = project.write_policy(source={"urls": "approved.csv"}, allow=[rule(site)])
+    await project.crawl()
+    with project.store().ledger.reading() as db:
+        assert list(pages_nearing_their_window(db, policy, now() + timedelta(minutes=10))) == [site.url("api")]
 
 
 async def test_only_listed_pages_are_fetched_and_served(project, site, readers):
