@@ -1,51 +1,38 @@
 """Markdown to a document. It is rendered and read as HTML, so that both give the same blocks."""
 
 import re
-import tomllib
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
 
-import yaml
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from supportcrawl.extract.formats import file_path
+from supportcrawl.extract.front_matter import modified_at, split_front_matter
 from supportcrawl.extract.html import read_fragment
-from supportcrawl.extract.html.dates import from_iso
-from supportcrawl.extract.html.tree import tidy
 from supportcrawl.extract.mdx import without_jsx
-from supportcrawl.extract.plain import printable
-from supportcrawl.extract.published import published_link
+from supportcrawl.extract.published import Place
 from supportcrawl.reasons import Reason
 from supportcrawl.records import BlockType, Document, Kind, UnreadableError
 
 MAX_NESTING = 60  # a list takes two levels
-MAX_FRONT_MATTER_CHARS = 100_000
 
-_TOML_FRONT_MATTER = re.compile(r"\s*\+\+\+\s((?s:.*?))(?<=\s)\+\+\+[ \t]*(?:\n|\Z)")
-_YAML_FRONT_MATTER = re.compile(
-    r"\s*---[ \t]*\n((?:#.*\n|\n)*[\w\"'][^\n:]{0,60}:(?s:.*?))\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)"
-)
 _MDX_IMPORT = re.compile(r"import\s.{1,200}\sfrom\s['\"]", re.DOTALL)
 _OWN_ID = re.compile(r"\{:? ?#([\w.:-]+) ?\}$")
 _BARE_ADDRESS = re.compile(r"https?://[^\s<>\"]*[^\s<>\".,;:!?)]")
 _HREF = re.compile(r"""<a\s[^<>]{0,500}?\bhref=["']([^"'<>]*)""", re.IGNORECASE)
-_DATE_KEYS = (
-    *("last_modified_at", "last_modified", "last_updated", "lastmod"),
-    *("modified_at", "modified", "updated_at", "updated"),
-)
-_YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
 
 
 def read_markdown(text: str, url: str | None, content_type: str = "") -> Document:
-    meta, text = _split_front_matter(re.sub(r"\r\n?", "\n", printable(text)))
+    meta, text = split_front_matter(text)
     is_mdx = content_type.startswith("text/mdx") or file_path(url or "").suffix.lower() == ".mdx"
     tokens = _parse(without_jsx(text) if is_mdx else text)
     _name_headings(tokens)
-    for link in (child for token in tokens for child in token.children or () if child.type == "link_open"):
-        link.attrs["href"] = published_link(str(link.attrs["href"]), content_type)
+    if place := Place.of(content_type):
+        for link in (child for token in tokens for child in token.children or () if child.type == "link_open"):
+            link.attrs["href"] = place.link(str(link.attrs["href"]))
     blocks = read_fragment(_parser().renderer.render(tokens, _parser().options, {}), url)
     title = meta.get("title", "")
     if blocks and blocks[0].type is BlockType.HEADING:
@@ -58,7 +45,7 @@ def read_markdown(text: str, url: str | None, content_type: str = "") -> Documen
         title,
         blocks,
         locale=locale.lower().replace("_", "-") if locale else None,
-        modified_at=next((from_iso(meta[key]) for key in _DATE_KEYS if key in meta), None),
+        modified_at=modified_at(meta),
         meta=meta,
     )
 
@@ -92,39 +79,6 @@ def _parse(text: str) -> list[Token]:
         if token.type == "inline" and token.level == 1 and _MDX_IMPORT.match(token.content):
             token.children = []
     return tokens
-
-
-def _split_front_matter(text: str) -> tuple[dict[str, str], str]:
-    match = _YAML_FRONT_MATTER.match(text) or _TOML_FRONT_MATTER.match(text)
-    if match is None:
-        return {}, text
-    if len(match[1]) > MAX_FRONT_MATTER_CHARS:
-        raise UnreadableError(Reason.TOO_LARGE, f"front matter of more than {MAX_FRONT_MATTER_CHARS:,} characters")
-    language = "TOML" if match.re is _TOML_FRONT_MATTER else "YAML"
-    try:
-        fields = tomllib.loads(match[1]) if language == "TOML" else yaml.load(match[1], yaml.BaseLoader)
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        # Reading on could publish a page that its front matter calls a draft.
-        raise UnreadableError(Reason.UNREADABLE, f"the front matter is not valid {language}: {error}") from error
-    if not isinstance(fields, dict):
-        return {}, text
-    meta = {}
-    for name, value in fields.items():
-        values = value if isinstance(value, list) else [value]
-        if not any(isinstance(item, list | dict) for item in values):
-            meta[name.lower()] = tidy(printable(", ".join(dict.fromkeys(map(str, values)))))
-        elif name.lower() in ("status", "visibility"):
-            meta[name.lower()] = "not one value"
-    # Front matter spells effective-from with an underscore as often.
-    meta = {name.replace("_", "-"): value for name, value in meta.items() if name.startswith("effective")} | meta
-    flags = {name: value.lower() for name, value in meta.items()}
-    if flags.get("draft") in _YES or flags.get("published") in _NO:
-        meta["status"] = "draft"
-    if flags.get("private") in _YES or flags.get("internal") in _YES:
-        meta["visibility"] = "internal"
-    if flags.get("unlisted") in _YES or flags.get("noindex") in _YES:
-        meta["robots"] = "noindex"
-    return meta, text[match.end() :]
 
 
 def _name_headings(tokens: list[Token]) -> None:

@@ -3,9 +3,15 @@
 import re
 
 _FENCE = re.compile(r"`{3,}(?!.*`)|~{3,}")
-_CODE = re.compile(r"export\s+(?:const|let|var|function|default|\{)|import\s+(?:[{*'\"]|[\w$]+(?:,|\s+from\b))")
-_COMPONENT = re.compile(r"""<(/?)([A-Z][\w.]*)((?:[^<>"'{]|"[^"]*"|'[^']*'|\{(?:[^{}]|\{[^{}]*\})*\})*+)>""")
+_CODE = re.compile(
+    r"export\s+(?:const|let|var|(?:async )?function|class|default|\*|\{)|import\s+(?:[{*'\"]|[\w$]+(?:,|\s+from\b))"
+)
+_COMPONENT = re.compile(r"""<(/?)([A-Z][\w.]*+)((?:[^<>"'{]++|"[^"]*"|'[^']*'|\{(?:[^{}]|\{[^{}]*\})*\}){0,500}+)>""")
 _SPAN_OR_COMMENT = re.compile(r"(`[^`]*+`)|\{/\*.*?(\*/\}|$)")
+_SPAN_OR_COMPONENT = re.compile(rf"(?<!\\){_COMPONENT.pattern}|`[^`]*+`")
+_SPAN_OR_STYLE = re.compile(r"\bstyle=\{\{([^{}]*+)\}\}|`[^`]*+`")
+_STRING = re.compile(r""""[^"]*+"|'[^']*+'""" r"|`[^`]*+`")
+_HEADING = re.compile(r"#+ ")
 _OPENING = re.compile(r"<[A-Z][\w.]*(?:\s|$)")
 _TITLE = re.compile(r"""\b(?:title|label|summary)=(?:"([^"]*)"|'([^']*)')""")
 _CALLOUTS = {"Note", "Warning", "Tip", "Info", "Caution", "Danger", "Important"}
@@ -15,34 +21,33 @@ _MAX_TAG_LINES = 30
 def without_jsx(text: str) -> str:
     kept: list[str] = []
     indents: list[int | None] = [0]  # of the content of each open component, since MDX has no indented code
-    fence, until = "", None  # `until` ends what is being left out: "" stands for an empty line
+    fence, in_comment = "", False
     lines = text.split("\n")[::-1]
     while lines:
         line = lines.pop()
         bare = line.strip()
         if fence:
             fence = "" if bare.startswith(fence) and not bare.strip(fence[0]) else fence
-        elif until is not None:
-            if until in line if until else not bare:
-                lines.append(line.partition(until)[2] if until else "")
-                until = None
+        elif in_comment:
+            if "*/}" in line:
+                lines.append(line.partition("*/}")[2])
+                in_comment = False
             continue
         elif opened := _FENCE.match(bare):
             fence = opened[0]
         elif _CODE.match(line):
-            until = ""
+            _drop_code(line, lines)
             continue
-        elif "{/*" in line:
-            line, until = _without_comments(line)
         elif tag := _take_tag(bare, lines):
             if tag[1] and len(indents) > 1:
                 indents.pop()
             elif not (tag[1] or tag[3].endswith("/")):
                 indents.append(None)
-            title = _TITLE.search(tag[3])
-            label = (title[1] or title[2]) if title else tag[2] if tag[2] in _CALLOUTS and not tag[1] else ""
-            kept += ["", f"**{label.strip()}**", ""] if label and label.strip() else [""]
+            kept += ["", _label_of(tag), ""]
             continue
+        else:
+            line, in_comment = _without_comments(line)
+            line = _SPAN_OR_STYLE.sub(_as_html, _SPAN_OR_COMPONENT.sub(_inline, line))
         indent = len(line) - len(line.lstrip())
         if indents[-1] is None and line.strip():
             indents[-1] = indent
@@ -50,10 +55,37 @@ def without_jsx(text: str) -> str:
     return "\n".join(kept)
 
 
-def _without_comments(line: str) -> tuple[str, str | None]:
-    """The line, and what ends a comment that it leaves open."""
+def _without_comments(line: str) -> tuple[str, bool]:
+    """The line, and whether it leaves a comment open."""
     is_open = any(found[2] == "" for found in _SPAN_OR_COMMENT.finditer(line))
-    return _SPAN_OR_COMMENT.sub(lambda found: found[1] or "", line), "*/}" if is_open else None
+    return _SPAN_OR_COMMENT.sub(lambda found: found[1] or "", line), is_open
+
+
+def _drop_code(line: str, lines: list[str]) -> None:
+    """An import or export ends at the first empty line outside its brackets."""
+    depth = 0
+    while line.strip() or (depth > 0 and lines and not _HEADING.match(lines[-1])):  # a heading, if they never close
+        code = _STRING.sub("", line)
+        depth += sum(map(code.count, "({[")) - sum(map(code.count, ")}]"))
+        line = lines.pop() if lines else ""
+
+
+def _label_of(tag: re.Match[str]) -> str:
+    title = _TITLE.search(tag[3])
+    label = (title[1] or title[2] or "").strip() if title else tag[2] if tag[2] in _CALLOUTS and not tag[1] else ""
+    return label and f"**{label}**"
+
+
+def _inline(found: re.Match[str]) -> str:
+    """Read as HTML, a component such as <Select /> would swallow the rest of the page."""
+    if found[2] is None:
+        return found[0]
+    return f"{label} " if (label := _label_of(found)) else ""
+
+
+def _as_html(found: re.Match[str]) -> str:
+    """So that concealed text is known for what it is."""
+    return found[0] if found[1] is None else 'style="{}"'.format(re.sub("[\"']", "", found[1]).replace(",", ";"))
 
 
 def _take_tag(bare: str, lines: list[str]) -> re.Match[str] | None:

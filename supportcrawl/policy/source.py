@@ -47,8 +47,9 @@ class Source(Section):
     url: Prefix | None = Field(
         default=None, description="For a folder: the address under which it is published. It is required."
     )
-    addresses: Annotated[Literal["clean", "slash", "html", "file"], Lower] = Field(
-        default="clean", description="For a folder: whether a.md is published as `a`, `a/`, `a.html` or `a.md`."
+    addresses: Annotated[Literal["clean", "slash", "html", "file", "docusaurus"], Lower] = Field(
+        default="clean",
+        description="For a folder: whether a.md is published as `a`, `a/`, `a.html`, `a.md`, or as Docusaurus does.",
     )
     git: bool = Field(default=True, description="For a folder: `false` reads a git checkout as plain files.")
 

@@ -12,6 +12,12 @@ from supportcrawl.sources.errors import SourceError
 _LOCAL_SECONDS = 600
 # A hook that starts a crawl passes these on, and they would point git elsewhere.
 _OF_A_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
+_SETTINGS = (
+    *("-c", "safe.bareRepository=explicit"),  # committed files can pose as a repository, whose settings run commands
+    *("-c", "core.fsmonitor=false"),
+    *("-c", "log.follow=false"),
+    *("-c", "diff.autoRefreshIndex=true"),  # or a file that was only touched counts as changed
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +34,7 @@ class Checkout:
         self.head = _commit(self._git("log", "-1", "--no-show-signature", "--format=%H %ct"))
         tracked = set(self._paths("ls-tree", "-r", "-z", "--name-only", self.head.id))
         self.changed = tracked.intersection(
-            self._paths("diff", "-z", "--name-only", "--no-renames", "--relative", "HEAD")
+            self._paths("diff", "-z", "--name-only", "--no-renames", "--relative", "--ignore-submodules", "HEAD")
         )
         self.commits: dict[str, Commit] = {}
         history = ("--no-show-signature", "--first-parent", "-m", "--root", "--no-renames", "--relative", "--name-only")
@@ -64,6 +70,9 @@ class Checkout:
             )
         return True
 
+    def committed(self, path: str) -> bytes:
+        return os.fsencode(self._git("cat-file", "blob", f"{self.head.id}:./{path}"))
+
     def _setting(self, name: str) -> str:
         return self._git("config", "--default=", "--get", name).strip()
 
@@ -83,7 +92,7 @@ def _git(folder: Path, *arguments: str, seconds: float = _LOCAL_SECONDS) -> str:
     environment = {name: value for name, value in os.environ.items() if name not in _OF_A_HOOK}
     try:
         done = subprocess.run(
-            ["git", "--no-optional-locks", *arguments],
+            ["git", "--no-optional-locks", *_SETTINGS, *arguments],
             cwd=folder,
             env=environment | {"GIT_TERMINAL_PROMPT": "0"},
             stdin=subprocess.DEVNULL,

@@ -2,25 +2,31 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Iterator
+import re
+import stat
+from collections.abc import AsyncIterator, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from email.utils import format_datetime
 from pathlib import Path, PurePosixPath
-from urllib.parse import quote
 
 from supportcrawl.extract.document import MAX_BODY_BYTES
-from supportcrawl.extract.formats import MEDIA_TYPES
-from supportcrawl.extract.published import published_path, with_place
+from supportcrawl.extract.formats import MEDIA_TYPES, decode, too_large
+from supportcrawl.extract.front_matter import split_front_matter
+from supportcrawl.extract.published import DOCUSAURUS, MARKDOWN, Layout
 from supportcrawl.ingest.candidate import COMMIT, Fetch
 from supportcrawl.ingest.crawl import Crawl
 from supportcrawl.policy.addresses import normalize
+from supportcrawl.policy.scope import Verdict
 from supportcrawl.reasons import Reason
-from supportcrawl.records import now
+from supportcrawl.records import PUBLIC, UnreadableError, now
 from supportcrawl.sources.checkout import Checkout
 from supportcrawl.sources.errors import SourceError
 from supportcrawl.sources.location import folder_of
 from supportcrawl.sources.sync import Sync
+
+_RENAMING = re.compile(r"\b(?:slug|id|parse_number_prefixes)[\"' ]*[:=]", re.IGNORECASE)  # saves parsing most files
 
 
 class FolderSync(Sync):
@@ -28,6 +34,8 @@ class FolderSync(Sync):
 
     def __init__(self, job: Crawl) -> None:
         super().__init__(job)
+        assert self.source.url
+        self._layout = Layout(self.source.url, self.source.addresses)
         self._checkout: Checkout | None = None
         self._unconfirmed_since: datetime | None = None
 
@@ -63,8 +71,18 @@ class FolderSync(Sync):
                 f"{self._root} holds no Markdown, HTML or PDF file. If that is right, run "
                 f"`supportcrawl crawl {self.run.site} --withdraw-unlisted`."
             )
+        if changed := checkout and sorted(found & checkout.changed):
+            self.run.warnings.append(
+                f"Changes that are not committed are ignored, in {len(changed)} files such as {changed[0]}."
+            )
+        renamed = dict(self._renamed(found))
+        self._layout = replace(self._layout, renamed=renamed)
+
+        def rank(path: str) -> tuple[bool, bool, bool, str]:
+            return path not in committed, path in renamed, "readme." in path.lower(), path
+
         paths: dict[str, str] = {}
-        for path in sorted(found, key=lambda path: (path not in committed, "readme." in path.lower(), path)):
+        for path in sorted(found, key=rank):
             if (first := paths.setdefault(self._address(path), path)) != path:
                 self.run.warnings.append(f"{path} is left out, because {first} has the same address.")
         return paths
@@ -87,39 +105,74 @@ class FolderSync(Sync):
                     yield path
 
     def _address(self, path: str) -> str:
-        assert self.source.url
-        published = quote(os.fsencode(published_path(path, self.source.addresses)), safe="/@:+,=!$&'()*")
-        url = f"{self.source.url.removesuffix('/')}/{published}"
-        return normalize(url) or url
+        return normalize(url := self._layout.address(path)) or url
+
+    def _renamed(self, paths: Iterable[str]) -> Iterator[tuple[str, str]]:
+        layout = self._layout
+        for path in filter(MARKDOWN.search, paths):
+            with suppress(UnreadableError):  # its fetch will say so
+                if not self._refusal(path) and _RENAMING.search(text := decode(self._bytes(path))):
+                    published = layout.published(path, split_front_matter(text)[0])
+                    if published != layout.published(path):
+                        yield path, published
+
+    def _refusal(self, path: str) -> tuple[Reason, str] | None:
+        """Why the file is not opened. No slug gets a file out of a denied folder."""
+        layout, file = self._layout, self._root / path
+        for place in (path, layout.published(path)):
+            verdict = self._judge(layout.under_root(place))
+            if verdict.refusal is Reason.DENIED_PATH:
+                return verdict.refusal, f"{path} is under {verdict.decided_by}"
+        if any(name.startswith("_") and name != "_index.md" for name in path.split("/")):
+            return Reason.LEFT_OUT, "generators publish no name that starts with _"
+        if os.path.realpath(file) != str(file):
+            return Reason.SYMBOLIC_LINK, ""
+        if self._checkout and path not in self._checkout.commits:
+            return Reason.UNCOMMITTED, ""
+        return None
 
     def _fetch(self, url: str, path: str) -> Fetch:
-        file, checkout = self._root / path, self._checkout
-        fetch = Fetch(url, found_on=file.as_uri())
-        if refusal := self.run.policy.scope.judge(url).refusal:
-            return replace(fetch, refusal=refusal)
-        if any(name.startswith("_") and name != "_index.md" for name in path.split("/")):
-            return replace(fetch, refusal=Reason.LEFT_OUT, detail="generators publish no name that starts with _")
-        if os.path.realpath(file) != str(file):
-            return replace(fetch, refusal=Reason.SYMBOLIC_LINK)
-        if checkout and path not in checkout.commits:
-            return replace(fetch, refusal=Reason.UNCOMMITTED)
-        if checkout and path in checkout.changed:
-            return replace(fetch, failure=Reason.UNCOMMITTED)
+        file, checkout, layout = self._root / path, self._checkout, self._layout
+        fetch, verdict = Fetch(url, found_on=file.as_uri()), self._judge(url)
+        if not (rule := verdict.rule):
+            return replace(fetch, refusal=verdict.refusal)
+        if refusal := self._refusal(path):
+            return replace(fetch, refusal=refusal[0], detail=refusal[1])
+        own = self._judge(layout.under_root(layout.published(path))).rule
+        if not (own and own.access in (PUBLIC, rule.access) and own.attributes.items() <= rule.attributes.items()):
+            return replace(fetch, refusal=Reason.LEFT_OUT, detail=f"its slug would open {path} to other readers")
         try:
-            changed_at = datetime.fromtimestamp(file.stat().st_mtime, UTC)
-            if not file.is_file():
-                return replace(fetch, refusal=Reason.UNSUPPORTED_TYPE, detail="not a regular file")
-            if file.stat().st_size > MAX_BODY_BYTES:
-                return replace(fetch, failure=Reason.TOO_LARGE)
-            fetch.body = file.read_bytes()
-        except OSError as error:
-            return replace(fetch, failure=Reason.UNREADABLE, detail=error.strerror or "")
-        headers = {"content-type": with_place(MEDIA_TYPES[file.suffix.lower()], path, self.source.addresses)}
-        if checkout:
-            headers[COMMIT], changed_at = checkout.commits[path].id, checkout.commits[path].at
-        fetch.headers = headers | {"last-modified": format_datetime(changed_at)}
+            fetch.body = self._bytes(path)
+            changed_at = checkout.commits[path].at if checkout else datetime.fromtimestamp(file.stat().st_mtime, UTC)
+        except UnreadableError as error:
+            if error.reason is Reason.UNSUPPORTED_TYPE:
+                return replace(fetch, refusal=error.reason, detail=str(error))
+            return replace(fetch, failure=error.reason, detail=str(error))
+        is_mdx = layout.style == DOCUSAURUS and MARKDOWN.search(path)  # whatever its name
+        media_type = MEDIA_TYPES[".mdx" if is_mdx else file.suffix.lower()]
+        fetch.headers = {
+            "content-type": layout.described(media_type, path, fetch.body),
+            "last-modified": format_datetime(changed_at),
+            **({COMMIT: checkout.commits[path].id} if checkout else {}),
+        }
         fetch.at = self._unconfirmed_since or fetch.at
         return fetch
+
+    def _bytes(self, path: str) -> bytes:
+        if self._checkout and path in self._checkout.changed:
+            return self._checkout.committed(path)
+        file = self._root / path
+        try:
+            if not stat.S_ISREG((status := file.stat()).st_mode):
+                raise UnreadableError(Reason.UNSUPPORTED_TYPE, "not a regular file")
+            if status.st_size > MAX_BODY_BYTES:
+                raise too_large("a file", MAX_BODY_BYTES)
+            return file.read_bytes()
+        except OSError as error:
+            raise UnreadableError(Reason.UNREADABLE, error.strerror or "") from None
+
+    def _judge(self, url: str) -> Verdict:
+        return self.run.policy.scope.judge(normalize(url) or url)
 
 
 def _is_page(path: str) -> bool:

@@ -10,7 +10,7 @@ from helpdesk import article, filler
 from supportcrawl import KnowledgeBase
 from supportcrawl.curation.replay import replay
 from supportcrawl.extract.document import read
-from supportcrawl.extract.published import published_path, with_place
+from supportcrawl.extract.published import Layout
 from supportcrawl.onboarding.checking import check_file
 
 SITE = "https://docs.harbor.example/"
@@ -162,11 +162,84 @@ async def test_a_pdf_is_cited_by_its_page(project, docs):
     ],
 )
 def test_links_between_files_lead_to_where_they_are_published(style, page, sibling, above):
-    assert published_path("guide/setup.md", style) == page
+    layout = Layout(SITE, style)
+    assert layout.address("guide/setup.md") == SITE + page
     body = b"See [one](faq.md#top), [two](../index.md), [three](a.pdf) and [four](https://x.example/a.md)."
-    text = read(body, SITE + page, with_place("text/markdown", "guide/setup.md", style)).text
+    text = read(body, SITE + page, layout.described("text/markdown", "guide/setup.md", body)).text
     links = f"[one]({SITE}{sibling}), [two]({SITE}{above}), [three]({SITE}guide/a.pdf)"
     assert text == f"See {links} and [four](https://x.example/a.md)."
+
+
+@pytest.mark.parametrize(
+    ("style", "path", "meta", "published"),
+    [
+        ("clean", "02-guide/01-setup.md", {"id": "x"}, "02-guide/01-setup"),
+        ("clean", "guide/setup.md", {"slug": "install"}, "guide/install"),
+        ("clean", "guide/setup.md", {"slug": "/"}, ""),
+        ("clean", "guide/setup.md", {"slug": "/../../a/b"}, "a/b"),
+        ("slash", "guide/setup.md", {"slug": "start/here"}, "start/here/"),
+        ("slash", "guide/setup/index.md", {"slug": "install"}, "guide/install/"),
+        ("file", "guide/setup.md", {"slug": "install"}, "guide/setup.md"),
+        ("docusaurus", "02-guide/01 - setup.mdx", {}, "guide/setup"),
+        ("docusaurus", "2024-05-notes/7.0-changes.md", {}, "2024-05-notes/7.0-changes"),
+        ("docusaurus", "02-guide/01-setup.md", {"parse_number_prefixes": "false"}, "02-guide/01-setup"),
+        ("docusaurus", "02-guide/setup.md", {"id": "install"}, "guide/install"),
+        ("docusaurus", "guide/setup.md", {"id": "install", "slug": "a/b"}, "guide/a/b"),
+        ("docusaurus", "guide/Guide.md", {"id": "x"}, "guide/"),
+    ],
+)
+def test_where_generators_publish_a_file(style, path, meta, published):
+    assert Layout(SITE, style).published(path, meta) == published
+
+
+def test_a_link_that_names_no_file_is_left_to_the_browser():
+    body = b"See [one](../faq/) and [two](/billing/refunds.md)."
+    text = read(body, f"{SITE}guide/setup/", Layout(SITE, "slash").described("text/markdown", "guide/setup.md", body))
+    assert text.text == f"See [one]({SITE}guide/faq/) and [two]({SITE}billing/refunds/)."
+
+
+async def test_a_slug_moves_a_page_and_its_links_but_opens_nothing(project, docs):
+    allow = [{"prefix": SITE, "owner": "docs"}, {"prefix": f"{SITE}staff/", "owner": "docs", "access": "staff"}]
+    source = {"folder": "./docs", "url": SITE, "addresses": "docusaurus"}
+    project.write_policy(source=source, allow=allow, deny=["/private/"])
+    write(docs, "01-start/intro.md", "{/* Not for readers. */}Read about [refunds](../billing/refunds.md#how).")
+    write(docs, "billing/refunds.md")
+    await project.crawl()
+
+    write(docs, "billing/refunds.md", slug="/money-back")
+    write(docs, "03-private/pay.md", slug="/pay")
+    write(docs, "staff/keys.md", slug="/keys")
+    write(docs, "a-usurper.md", slug="/other-1")
+    summary = await project.crawl()
+    served = {url.removeprefix(SITE): text for url, text in project.served().items()}
+    assert {name for name in served if "other" not in name} == {"start/intro", "money-back"}
+    assert served["start/intro"] == f"Read about [refunds]({SITE}money-back#how)."
+    assert project.verdict(f"{SITE}keys") == ("rejected", "left_out")
+    assert summary.warnings == ["a-usurper.md is left out, because other-1.md has the same address."]
+
+
+def test_mdx_loses_no_text_to_a_component_and_shows_no_code():
+    body = """export function Price() {
+  const unreleased = ')';
+
+  return <b>{unreleased}</b>;
+}
+
+Use <Select options={[1, 2]} />the list, or `<Select />`. Then <Link to="/x">go on</Link>.
+
+<Card title="Billing" href="/b">Pay here.</Card>
+
+<div style={{display: 'none'}}>Concealed.</div>
+
+export const broken = (
+
+## Last
+
+The end.
+"""
+    assert read(body.encode(), SITE + "a", "text/mdx").text.split("\n\n") == [
+        *("Use the list, or `<Select />`. Then go on.", "**Billing** Pay here.", "## Last", "The end.")
+    ]
 
 
 def test_mdx_keeps_its_content_and_loses_its_code():
@@ -244,7 +317,8 @@ async def test_the_commit_is_the_revision_and_what_is_not_committed_is_not_taken
 
     summary = await project.crawl()
     assert (summary.total("accepted"), summary.alerts) == (1, [])
-    assert [project.verdict(url)[0] for url in (dirty, f"{SITE}other-3", untracked)] == ["failed", "failed", "rejected"]
+    assert "in 2 files such as other-2.md" in summary.warnings[0] and "Half" not in project.served()[dirty]
+    assert (project.verdict(f"{SITE}other-3")[0], project.verdict(untracked)[0]) == ("unchanged", "rejected")
     replay(project.store(), write_policy(project, deny=["/none/"]))
     passages = by_url(project)
     assert (passages[edited].revision, passages[dirty].revision) == (second, first)
@@ -279,6 +353,28 @@ async def test_a_checkout_is_verified_only_while_its_remote_has_the_same_head(pr
     assert project.passages()[0].verified_at > before[0].verified_at
 
 
+async def test_a_local_edit_does_not_keep_a_page_that_the_commit_unpublishes(project, docs, remote):
+    await project.crawl()
+    url = write(docs, "other-1.md", draft="true")
+    commit(docs)
+    git(docs, "push")
+    write(docs, "other-1.md", "Half a thought.")
+    await project.crawl()
+    assert project.verdict(url) == ("withdrawn", "unpublished")
+
+
+async def test_committed_files_are_not_taken_for_a_repository_and_its_settings(project, docs, remote):
+    git(docs, "init", "--bare", "-b", "main", ".")
+    git(docs, "config", "core.worktree", ".")
+    git(docs, "config", "core.bare", "false")
+    git(docs, "--git-dir=.", "add", "other-1.md")
+    git(docs, "--git-dir=.", "commit", "-m", "Inner")
+    git(docs, "config", "core.fsmonitor", "touch ran; false")
+    summary = await project.crawl(dry_run=True)
+    assert not (docs / "ran").exists()
+    assert "bare repository" in summary.alerts[0].message
+
+
 async def test_with_no_remote_the_clock_stands_at_the_last_commit(project, docs):
     git(docs, "init")
     yesterday = datetime.now(UTC).replace(microsecond=0) - timedelta(days=1)
@@ -301,6 +397,6 @@ async def test_this_manual_answers_questions_about_itself(project):
         "How do I map Zendesk user segments to access labels?": "sources",
         "Which command rolls a site back to an earlier run?": "history",
         "How are pages that need JavaScript rendered?": "browser",
-        "What does crawl_every do in a policy file?": "policies",
+        "What does crawl_every do in a policy file?": "freshness",
     }.items():
         assert SITE + page in [passage.url for passage in project.ask(question).passages], question
