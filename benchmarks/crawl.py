@@ -1,7 +1,7 @@
 """Run supportcrawl and its peers on one site in turn, as whole processes, and print Markdown tables.
 
-Each pipeline first takes a site of one page, untimed, which fills its caches. Then it crawls the site into an empty index,
-again unchanged, and again with 1% of the pages edited. Crawl4AI, which indexes nothing, is set beside a dry run.
+Each pipeline first takes a site of one page, untimed, which fills its caches. Then it crawls the site into an empty
+index, again unchanged, and again with 1% of the pages edited. Crawl4AI, which indexes nothing, is set beside a dry run.
 """
 
 import argparse
@@ -27,8 +27,9 @@ from supportcrawl.index.models import DEFAULT_MODEL
 
 HERE = Path(__file__).resolve().parent
 PEERS = HERE / "peers"
-OURS, DRY_RUN, READER = "supportcrawl", "dry-run", "crawl4ai"
-PEER_NAMES = {"stock": "LangChain stock", "tuned": "LangChain tuned", READER: "Crawl4AI"}
+OURS, DRY_RUN = "supportcrawl", "dry-run"
+READERS = {"crawl4ai": "Crawl4AI stock", "crawl4ai-http": "Crawl4AI, no browser"}
+PEER_NAMES = {"stock": "LangChain stock", "tuned": "LangChain tuned", **READERS}
 NAMES = {OURS: OURS, DRY_RUN: OURS, **PEER_NAMES}
 WARM_UP_PAGE = """<!doctype html><html lang="en"><title>Change your password</title><main><h1>Change your password</h1>
 <p>Open Settings and choose Security. Enter the password that you use now, then the new one twice, and select Save.</p>
@@ -57,13 +58,14 @@ def main() -> None:
     options = parser.parse_args()
     if not (pages := len(list(options.site.rglob("*.html")))):
         parser.error(f"there is no .html page under {options.site}")
-    indexers = [peer for peer in options.peers if peer != READER]
+    indexers = [peer for peer in options.peers if peer not in READERS]
+    readers = [peer for peer in options.peers if peer in READERS]
     for peer in options.peers:
         install(peer)
     print(f"{pages:,} pages, {options.model}, {cpu_count()} {platform.machine()} cores", end="\n\n", flush=True)
     with tempfile.TemporaryDirectory() as scratch:
         runs: dict[str, dict[str, Run]] = {}
-        for pipeline in (OURS, *indexers, *([DRY_RUN, READER] if READER in options.peers else [])):
+        for pipeline in (OURS, *indexers, *([DRY_RUN, *readers] if readers else [])):
             for crawl, run in crawls_of(pipeline, options.site, Path(scratch, pipeline), options.model):
                 runs.setdefault(crawl, {})[pipeline] = run
         print(table(runs), flush=True)
@@ -76,11 +78,11 @@ def main() -> None:
 
 def python_of(peer: str) -> Path:
     """Crawl4AI's pins clash with LangChain's, so it has an environment of its own."""
-    return HERE.parent / (".venv-crawl4ai" if peer == READER else ".venv-peers") / "bin" / "python"
+    return HERE.parent / (".venv-crawl4ai" if peer in READERS else ".venv-peers") / "bin" / "python"
 
 
 def install(peer: str) -> None:
-    python, requirements = python_of(peer), PEERS / ("crawl4ai.txt" if peer == READER else "requirements.txt")
+    python, requirements = python_of(peer), PEERS / ("crawl4ai.txt" if peer in READERS else "requirements.txt")
     environment = python.parents[1]
     installed, wanted = environment / requirements.name, requirements.read_text()
     if installed.exists() and installed.read_text() == wanted:
@@ -105,11 +107,11 @@ def crawls_of(pipeline: str, original: Path, scratch: Path, model: str) -> Itera
         # No pipeline should be timed while it asks the hub for a newer model.
         environment |= {"HF_HUB_OFFLINE": "1"}
         first = measure(command, environment)
-        taken = json.loads(first.output.splitlines()[-1])["accepted" if pipeline in (DRY_RUN, READER) else "embedded"]
+        taken = json.loads(first.output.splitlines()[-1])["accepted" if pipeline in (DRY_RUN, *READERS) else "embedded"]
         print(f"{NAMES[pipeline]} took in {taken:,} pages or chunks in {first.wall_seconds:.1f} s", file=sys.stderr)
         if not taken:
             sys.exit(f"{NAMES[pipeline]} took nothing in, so its time means nothing.")
-        if pipeline in (DRY_RUN, READER):
+        if pipeline in (DRY_RUN, *READERS):
             yield "Reading alone", first
             return
         yield "First", first
@@ -131,8 +133,9 @@ def invocation(pipeline: str, origin: str, folder: Path, model: str) -> tuple[li
     """The command and the environment that take the origin into the folder."""
     folder.mkdir()
     if pipeline in PEER_NAMES:
-        script = PEERS / ("reading.py" if pipeline == READER else f"{pipeline}.py")
-        return [python_of(pipeline), script, origin, folder, model], {
+        script = PEERS / ("reading.py" if pipeline in READERS else f"{pipeline}.py")
+        last = {"crawl4ai": shutil.which("chromium") or "chromium", "crawl4ai-http": ""}.get(pipeline, model)
+        return [python_of(pipeline), script, origin, folder, last], {
             "ORT_DISABLE_TELEMETRY": "1",
             "CRAWL4_AI_BASE_DIRECTORY": str(folder),
         }

@@ -1,7 +1,7 @@
 """The time of a whole search, beside LangChain's on the same chunks, in a crawled data folder grown to any size.
 
-A folder grows by copies of its pages. Each copied chunk keeps its text, and its vector is mixed with another's. One copy
-in ten belongs to another tenant and one to staff, so the filter has work to do. This ruins the folder for any other use.
+A folder grows by copies of its pages. Each copied chunk keeps its text, and its vector is mixed with another's. One
+copy in ten belongs to another tenant and one to staff, so the filter has work to do. It is then unfit for real use.
 """
 
 import argparse

@@ -90,7 +90,7 @@ class Reason(StrEnum):
     ROBOTS_FAILED = "robots_failed", "robots.txt could not be read", "Crawl again when the site is up."
     SITEMAP_FAILED = "sitemap_failed", "a known sitemap could not be read", "Repair it, or stop listing it."
     SOURCE_FAILED = "source_failed", "the help desk or the folder could not be read", "See the run's alert."
-    UNCOMMITTED = "uncommitted", "the file differs from the last commit", "Commit and push it, or set `git: false`."
+    UNCOMMITTED = "uncommitted", "the file is in no commit", "Commit and push it, or set `git: false`."
     BROWSER_FAILED = "browser_failed", "the browser could not render it", "See the decision's detail."
     STOPPED = "stopped", "the crawl stopped before its turn", "See the run's alert, then crawl again."
     OVERTAKEN = "overtaken", "changed or revoked by someone else during the run", "Crawl again."

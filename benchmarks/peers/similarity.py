@@ -1,4 +1,4 @@
-"""LangChain's stock search, by vector alone and with no filter, on our chunks: `python similarity.py INDEX TABLE MODEL`.
+"""LangChain's stock search, unfiltered and by vector alone, on our chunks: `python similarity.py INDEX TABLE MODEL`.
 
 It reads a JSON list of questions, and prints the seconds of each search and the CPU seconds of all.
 """

@@ -107,7 +107,7 @@ def _with_flags(meta: dict[str, str]) -> dict[str, str]:
     if words(_DRAFT_IF) - _NO or words(_DRAFT_UNLESS) & _NO:
         meta["status"] = meta["desk:state"] = "draft"  # the second holds where a policy renames `status`
     if words(_INTERNAL_IF) - _NO:
-        meta["visibility"] = "internal"
+        meta["visibility"] = meta["desk:visibility"] = "internal"
     if words(_UNLISTED_IF) - _NO:
         meta["robots"] = "noindex"
     return meta

@@ -109,14 +109,15 @@ class ChunkTable:
             query = self._table.search(vector).distance_type("dot").nprobes(probes)
             if rows.total >= VECTOR_INDEX_FROM_ROWS:
                 query = query.refine_factor(2)
-            found = _found(query, where, limit, "_distance")
+            found = _found(query, where, rows, limit, "_distance")
         return _hits(found, 1 - found["_distance"].to_numpy())
 
-    def matching(self, terms: Sequence[str], vector: Any, where: Filter, limit: int) -> list[Hit]:
+    def matching(self, terms: Sequence[str], vector: Any, where: Filter, limit: int, rows: Rows) -> list[Hit]:
         from lancedb.query import MatchQuery
 
         with self._explained():
-            found = _found(self._table.search(MatchQuery(" ".join(terms), "terms")), where, limit, "_score", "vector")
+            query = self._table.search(MatchQuery(" ".join(terms), "terms"))
+            found = _found(query, where, rows, limit, "_score", "vector")
         vectors = found["vector"].combine_chunks().flatten().to_numpy().reshape(-1, len(vector))
         return _hits(found, vectors @ vector, found["_score"].to_numpy())
 
@@ -146,12 +147,15 @@ class ChunkTable:
         from lancedb.index import IvfFlat, IvfSq
 
         with self._explained():
-            self._table.optimize(cleanup_older_than=OLD_VERSIONS_KEPT)
-            kind = next((each.index_type for each in self._table.list_indices() if each.columns == ["vector"]), None)
+            index = next((each for each in self._table.list_indices() if each.columns == ["vector"]), None)
             rows = self._table.count_rows()
-            if rows >= VECTOR_INDEX_FROM_ROWS and kind != "IvfSq":
-                self._table.create_index("vector", config=IvfSq("dot", num_partitions=PARTITIONS), replace=True)
-            elif rows >= FLAT_INDEX_FROM_ROWS and not kind:
+            outgrown = rows >= VECTOR_INDEX_FROM_ROWS and not (index and index.index_type == "IvfSq")
+            if outgrown and index:  # or LanceDB would first split its one partition, slowly and with warnings
+                self._table.drop_index(index.name)
+            self._table.optimize(cleanup_older_than=OLD_VERSIONS_KEPT)
+            if outgrown:
+                self._table.create_index("vector", config=IvfSq("dot", num_partitions=PARTITIONS))
+            elif rows >= FLAT_INDEX_FROM_ROWS and not index:
                 self._table.create_index("vector", config=IvfFlat("dot", num_partitions=1))
 
     def _count(self, version: int, sql: str) -> Rows:
@@ -187,8 +191,11 @@ def drop_other_tables(files: Files, kept: str) -> None:
         table.remove()
 
 
-def _found(query: Any, where: Filter, limit: int, *further: str) -> "pa.Table":
-    return query.where(where.sql()).select([*_HIT_COLUMNS, *further]).limit(limit).to_arrow()
+def _found(query: Any, where: Filter, rows: Rows, limit: int, *further: str) -> "pa.Table":
+    # A filter that every row passes is a quarter of a search. Rows added since the count still meet the ledger's check.
+    if rows.passing < rows.total or where.without_revisions:
+        query = query.where(where.sql())
+    return query.select([*_HIT_COLUMNS, *further]).limit(limit).to_arrow()
 
 
 def _hits(found: "pa.Table", *scores: Any) -> list[Hit]:

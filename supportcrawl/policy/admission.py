@@ -103,7 +103,9 @@ def access_of(policy: Policy, rule: Rule, document: Document) -> str:
     """The rule's label, unless the page asks for a narrower one."""
     if audience_of(document.meta):
         return access_for(policy.file.source, document.meta, rule.access)
-    visibility = document.meta.get(policy.file.meta.visibility, "")[:200].lower()
+    visibility = (document.meta.get("desk:visibility") or document.meta.get(policy.file.meta.visibility, ""))[
+        :200
+    ].lower()
     labels = {" ".join(label.split()) for label in visibility.split(",")} - _FOR_EVERYONE - {rule.access, ""}
     return min({STAFF if label in _FOR_STAFF else label for label in labels} - {rule.access}, default=rule.access)
 

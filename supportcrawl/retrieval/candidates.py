@@ -63,7 +63,9 @@ class Finder:
         for _ in range(_MAX_ROUNDS if rows.passing else 0):
             started = now()
             with self._watch("index"):
-                by_words = _other_leg.submit(table.matching, sorted(question.terms), question.vector, where, limit)
+                by_words = _other_leg.submit(
+                    table.matching, sorted(question.terms), question.vector, where, limit, rows
+                )
                 nearest, matching = table.nearest(question.vector, where, limit, rows), by_words.result()
             with self._watch("verify"), self._ledger.reading() as db:
                 matches = fuse(question, nearest, matching)

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 from sqlalchemy import Connection, bindparam, select
 
@@ -61,21 +62,23 @@ def _excerpt(
     """Adds its chunks to `taken`. None if the revision was erased meanwhile."""
     page, at = match.revision_id, match.ordinal
     rows = db.execute(_AROUND, {"revision": page, "first": at - _REACH, "last": at + _REACH})
-    free = {row.ordinal: from_row(StoredChunk, row) for row in rows if (page, row.ordinal) not in taken}
-    if not (core := free.get(at)):
+    free = {row.ordinal: row for row in rows if (page, row.ordinal) not in taken}
+    if at not in free:
         return None
-    short = {ordinal: _unlinked(chunk, core) for ordinal, chunk in free.items()}
+    # Few of the neighbours are ever looked at.
+    whole = cache(lambda ordinal: from_row(StoredChunk, free[ordinal]))
+    core, short = whole(at), cache(lambda ordinal: _unlinked(whole(ordinal), whole(at)))
     first = last = at
     while True:
         sides = [ordinal for ordinal in (last + 1, first - 1) if ordinal in free]
         # A neighbour that matched comes first, then one of the same section, then the one that follows.
         for side in sorted(sides, key=lambda n: (-scores.get((page, n), -math.inf), free[n].section != core.section)):
-            if len(_joined([short[n] for n in range(min(first, side), max(last, side) + 1)], core)) <= chars:
+            if len(_joined([short(n) for n in range(min(first, side), max(last, side) + 1)], core)) <= chars:
                 first, last = min(first, side), max(last, side)
                 break
         else:
             break
-    run = [free[ordinal] for ordinal in range(first, last + 1)]
+    run = list(map(whole, range(first, last + 1)))
     taken.update((page, chunk.ordinal) for chunk in run)
     return Excerpt(match, core, run)
 

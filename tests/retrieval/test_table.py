@@ -41,5 +41,6 @@ def test_a_chunk_without_access_metadata_is_never_proposed(tmp_path, lacking):
     vector, where = np.ones(DIMENSIONS, np.float32), only("large")
     table = ChunkTable(tmp_path, "chunks", create_with_dimensions=DIMENSIONS)
     table.add([OPEN | {"revision_id": n, "vector": vector.tobytes()} | each for n, each in enumerate([{}, lacking])])
-    hits = table.nearest(vector, where, 5, table.count(where)) + table.matching(["pool"], vector, where, 5)
+    counted = table.count(where)
+    hits = table.nearest(vector, where, 5, counted) + table.matching(["pool"], vector, where, 5, counted)
     assert [hit.revision_id for hit in hits] == [0, 0]

@@ -98,6 +98,13 @@ async def test_a_file_is_created_edited_restricted_unpublished_moved_and_removed
     assert project.verdict(url) == ("withdrawn", "removed") and len(project.served()) == 9
 
 
+async def test_a_private_flag_holds_where_the_policy_renames_visibility(project, docs):
+    write_policy(project, meta={"visibility": "audience"})
+    write(docs, "pay.md", private="true")
+    await project.crawl()
+    assert project.verdict(f"{SITE}pay") == ("quarantined", "narrower_visibility")
+
+
 async def test_which_files_are_read_and_under_which_address(project, docs):
     write_policy(project, deny=["/private/"])
     outside = project.folder / "outside"
