@@ -65,3 +65,14 @@ def test_the_example_in_the_guide(project, spiders, site, elsewhere):
     urls = [site.url("other-0"), site.url("keys"), site.url("ticket/1"), elsewhere.url()]
     assert [reasons[url] for url in urls] == ["new", "new", "denied_path", "other_origin"]
     assert not elsewhere.seen + site.requests_for("/help/ticket/1")
+
+
+async def test_a_check_of_one_page_does_not_set_off_a_subclass_on_the_whole_site(project, site):
+    [example] = re.findall(r"```python\n(.*?)```", GUIDE.read_text(), re.DOTALL)
+    exec(example, defined := {})
+    project.write_policy(allow=[rule(site)])
+    site.publish(others=2)
+    site["/help/keys"], site["/help/pets"] = article("keys"), article("pets", '<a href="other-0">More</a>')
+    site["/help/articles.json"] = Reply('[{"url": "keys"}, {"url": "pets"}]')
+    await project.crawl(base=defined["HarborSpider"], only=[site.url("keys")], dry_run=True)
+    assert {seen.path for seen in site.seen} == {"/robots.txt", "/help/articles.json", "/help/keys"}
