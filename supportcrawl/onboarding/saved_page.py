@@ -2,12 +2,11 @@
 
 from pathlib import Path
 
-from selectolax.lexbor import LexborHTMLParser, SelectolaxError
-
 from supportcrawl.errors import SupportcrawlError, UsageError
 from supportcrawl.extract.document import MAX_BODY_BYTES, read
 from supportcrawl.extract.formats import MEDIA_TYPES
 from supportcrawl.extract.links import web_address
+from supportcrawl.policy.values import read_selector
 from supportcrawl.records import Document, Selectors, UnreadableError
 
 
@@ -16,9 +15,9 @@ def read_saved(path: Path, url: str | None, selectors: Selectors) -> Document:
         raise UsageError(f"--url must be a whole address, like https://help.example.com/article, not {url!r}")
     for css in filter(None, (selectors.content, *selectors.drop)):
         try:
-            LexborHTMLParser("").css(css)
-        except SelectolaxError:
-            raise UsageError(f"{css!r} is not a CSS selector") from None
+            read_selector(css)
+        except ValueError as error:
+            raise UsageError(str(error)) from None
     try:
         with path.open("rb") as file:
             body = file.read(MAX_BODY_BYTES + 1)

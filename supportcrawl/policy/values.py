@@ -83,7 +83,7 @@ def _name(text: str) -> str:
     return text.strip()
 
 
-def _selector(css: str) -> str:
+def read_selector(css: str) -> str:
     from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
     try:
@@ -105,7 +105,7 @@ DeniedPath = Annotated[str, AfterValidator(_denied_path)]
 DeniedKey = Annotated[str, AfterValidator(_denied_key)]
 Name = Annotated[str, AfterValidator(_name)]
 Label = Annotated[Name, AfterValidator(str.lower)]
-Selector = Annotated[str, AfterValidator(_selector)]
+Selector = Annotated[str, AfterValidator(read_selector)]
 Duration = Annotated[timedelta, BeforeValidator(read_duration)]
 Day = Annotated[date, BeforeValidator(lambda value: read_day(str(value)))]
 Lower = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
