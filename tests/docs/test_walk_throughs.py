@@ -90,7 +90,7 @@ def test_every_page_with_python_is_run():
 
 
 def test_the_readme(reader, capsys):
-    assert "within 14 days" in reader.follow("README.md", "Your own site", skip=["source"])
+    assert "within 14 days" in reader.follow("README.md", "Your own site", skip=["source", "../knowledge"])
     python_of("README.md")
     assert "within 14 days" in capsys.readouterr().out
 
