@@ -20,7 +20,8 @@ class _AsTyped(GenerateJsonSchema):
         return {"type": ["string", "number", "boolean"]}
 
     def timedelta_schema(self, schema: core.TimedeltaSchema) -> JsonSchemaValue:
-        return {"type": "string", "pattern": f"^{DURATION.pattern}$"}
+        advice = "Write a number and s, m, h or d, like 14d."
+        return {"type": "string", "pattern": f"^{DURATION.pattern}$", "patternErrorMessage": advice}
 
     def date_schema(self, schema: core.DateSchema) -> JsonSchemaValue:
         return {"type": "string", "examples": ["2025-01-31"]}
