@@ -31,6 +31,7 @@ OURS, DRY_RUN = "supportcrawl", "dry-run"
 READERS = {"crawl4ai": "Crawl4AI stock", "crawl4ai-http": "Crawl4AI, no browser"}
 PEER_NAMES = {"stock": "LangChain stock", "tuned": "LangChain tuned", **READERS}
 NAMES = {OURS: OURS, DRY_RUN: OURS, **PEER_NAMES}
+OFFLINE = {"HF_HUB_OFFLINE": "1"}  # no pipeline should be timed while it asks the hub for a newer model
 WARM_UP_PAGE = """<!doctype html><html lang="en"><title>Change your password</title><main><h1>Change your password</h1>
 <p>Open Settings and choose Security. Enter the password that you use now, then the new one twice, and select Save.</p>
 <p>You stay signed in on this device. Every other device asks for the new password when it next connects.</p></main>"""
@@ -51,6 +52,11 @@ class Run:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("site", type=Path, help="a folder of .html pages")
+    parser.add_argument(
+        "--first-on",
+        type=Path,
+        help="time first crawls on this smaller site; the peers then fill their index of the other with fake vectors",
+    )
     parser.add_argument("--peers", nargs="*", choices=PEER_NAMES, default=list(PEER_NAMES))
     parser.add_argument("--model", default=DEFAULT_MODEL)
     parser.add_argument("--questions", type=Path, help='also time search, with JSON lines that each have a "question"')
@@ -66,7 +72,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         runs: dict[str, dict[str, Run]] = {}
         for pipeline in (OURS, *indexers, *([DRY_RUN, *readers] if readers else [])):
-            for crawl, run in crawls_of(pipeline, options.site, Path(scratch, pipeline), options.model):
+            for crawl, run in crawls_of(
+                pipeline, options.site, options.first_on, Path(scratch, pipeline), options.model
+            ):
                 runs.setdefault(crawl, {})[pipeline] = run
         print(table(runs), flush=True)
         for size in (0, options.chunks) if options.questions else ():
@@ -96,29 +104,42 @@ def install(peer: str) -> None:
     installed.write_text(wanted)
 
 
-def crawls_of(pipeline: str, original: Path, scratch: Path, model: str) -> Iterator[tuple[str, Run]]:
+def crawls_of(
+    pipeline: str, original: Path, first_on: Path | None, scratch: Path, model: str
+) -> Iterator[tuple[str, Run]]:
     small_site, site = scratch / "small-site", shutil.copytree(original, scratch / "site")
     small_site.mkdir()
     (small_site / "password.html").write_text(WARM_UP_PAGE)
     with served(small_site) as origin:
         measure(*invocation(pipeline, origin, scratch / "warm-up", model))
+    if pipeline in (DRY_RUN, *READERS):
+        with served(site) as origin:
+            yield "Reading alone", fruitful(invocation(pipeline, origin, scratch / "timed", model), "accepted")
+        return
+    if first_on:
+        with served(first_on) as origin:
+            yield "First", fruitful(invocation(pipeline, origin, scratch / "first", model), "embedded")
     with served(site) as origin:
         command, environment = invocation(pipeline, origin, scratch / "timed", model)
-        # No pipeline should be timed while it asks the hub for a newer model.
-        environment |= {"HF_HUB_OFFLINE": "1"}
-        first = measure(command, environment)
-        taken = json.loads(first.output.splitlines()[-1])["accepted" if pipeline in (DRY_RUN, *READERS) else "embedded"]
-        print(f"{NAMES[pipeline]} took in {taken:,} pages or chunks in {first.wall_seconds:.1f} s", file=sys.stderr)
-        if not taken:
-            sys.exit(f"{NAMES[pipeline]} took nothing in, so its time means nothing.")
-        if pipeline in (DRY_RUN, *READERS):
-            yield "Reading alone", first
-            return
-        yield "First", first
-        yield "Unchanged", measure(command, environment)
+        if first_on:
+            fruitful((command, environment | {"FAKE_VECTORS": "1"}), "embedded")
+        else:
+            yield "First", fruitful((command, environment), "embedded")
+        yield "Unchanged", measure(command, environment | OFFLINE)
         for page in sorted(site.rglob("*.html"))[::100]:
             edit(page)
-        yield "1% edited", measure(command, environment)
+        yield "1% edited", fruitful((command, environment), "embedded")
+
+
+def fruitful(invoked: tuple[list[str | Path], dict[str, str]], count: str) -> Run:
+    """The time of a run that took nothing in would mean nothing."""
+    command, environment = invoked
+    run = measure(command, environment | OFFLINE)
+    taken = json.loads(run.output.splitlines()[-1])[count]
+    print(f"{Path(command[1]).stem}: {taken:,} {count} in {run.wall_seconds:.1f} s", file=sys.stderr)
+    if not taken:
+        sys.exit(1)
+    return run
 
 
 def edit(page: Path) -> None:

@@ -21,7 +21,7 @@ from pathlib import Path
 
 import psutil
 import urllib3
-from crawl import install, invocation, measure
+from crawl import OFFLINE, install, invocation, measure
 from editable_site import SECTIONS, EditableSite, Project, question_about
 from standardwebhooks import Webhook
 
@@ -173,9 +173,9 @@ def delay(project: Project, site: EditableSite) -> bool:
         install(peer)
         with tempfile.TemporaryDirectory() as folder:
             run = invocation(peer, site.origin, Path(folder, peer), DEFAULT_MODEL)
-            measure(*run)
+            measure(run[0], run[1] | {"FAKE_VECTORS": "1"})
             site.editions[0] += 1
-            seconds = measure(run[0], run[1] | {"HF_HUB_OFFLINE": "1"}).wall_seconds
+            seconds = measure(run[0], run[1] | OFFLINE).wall_seconds
         print(f"  LangChain {peer} re-indexes in {seconds:.1f} s: {seconds / ours:.0f} times as long")
     return True
 
