@@ -6,6 +6,7 @@ import json
 import re
 import time
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 from selectolax.lexbor import LexborHTMLParser
@@ -26,15 +27,18 @@ def document(body: bytes) -> Document:
     return read(body, "https://help.example/page", "text/html")
 
 
+def pages_in(folder: Path) -> Iterator[tuple[Path, Document]]:
+    for path in sorted([*folder.rglob("*.html"), *folder.rglob("*.html.gz")]):
+        try:
+            yield path, document(gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes())
+        except UnreadableError as error:
+            print(f"  {path.relative_to(folder)}: not read ({error})")
+
+
 def measure_pages(folder: Path) -> None:
     pages = quarantined = characters = 0
     seconds = 0.0
-    for path in sorted([*folder.rglob("*.html"), *folder.rglob("*.html.gz")]):
-        try:
-            page = document(gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes())
-        except UnreadableError as error:
-            print(f"  {path.relative_to(folder)}: not read ({error})")
-            continue
+    for path, page in pages_in(folder):
         started = time.process_time()
         findings = screen(page)
         seconds += time.process_time() - started

@@ -7,6 +7,8 @@ from supportcrawl.policy.screen import screen
 from supportcrawl.reasons import Reason
 
 PRIVATE = [
+    "`first_name=Marta&last_name=Kowalska&birth_date=03%2F11%2F1979&phone=07911+284903`",
+    "The form sent name=Tomas+Lindqvist&email=tomas.lindqvist71%40gmail.com&address=14+Mill+Lane",
     # However the name is written
     "chat w/ omar al-rashid, dob 3/14/79, wants a new card",
     "VANTERPOOL, IDRISSA | 09/11/1974 | 31 HOLLIN RD LEEDS LS16 5NE",

@@ -31,6 +31,11 @@ def pem(kind, body):
 WORD = "Tulip" + "!Harbour" + "42"
 
 FINANCIAL = [
+    "It was billed to card No.4539 1488 0343 6467 twice.",
+    "Try 4539 - 1488 - 0343 - 6467 instead.",
+    "Amex 3714 / 820391 / 57269",
+    "Here it is: 5412 – 7534 – 8821 – 0947, and 318 on the back.",
+    "`amount=20&card_number=4539+1488+0343+6467&cvc=318`",
     "My account number is 48201937.",
     "Her wages go into account 5520194837 from May.",
     "Send it to Lloyds 30-94-57, account 00918273.",
@@ -70,6 +75,11 @@ FINANCIAL = [
     "ACH details: 026009593 (routing), 385012947731 (account).",
 ]
 IDENTITY = [
+    "His resident registration number is 790412-1638254.",
+    "The form gave the civil ID 284031507216.",
+    "Isikukood: 48604172731",
+    "Número de identidad 52.817.394",
+    "`step=2&ssn=512%2D44%2D8903`",
     "He showed a Kenyan ID 28471936 at the gate.",
     "Agent: And your social? Caller: it is 613 27 4098",
     "Agent: What is your passport number?\n\nCaller: it is 548201937",
@@ -115,6 +125,14 @@ IDENTITY = [
     "Social: 447 82 1093",
 ]
 SECRETS = [
+    "Open the vault with the passphrase *amber ladder 19 Walrus*.",
+    "The passphrase for the backup disk is velvet otter climbs chimney.",
+    'The guest password is "purple cactus river".',
+    "Passordet til skriveren er " + "fjell" + "rev2981.",
+    "Kata sandi untuk akun admin adalah " + "kucing" + "7hitam.",
+    "Mật khẩu của máy chủ là " + "hoasen" + "8315.",
+    "A szerver jelszava: " + "barack" + "58fa",
+    "`user=ops&password=" + "Tulip%21Harbour42`",
     f"Connect over SSH as deploy, then `{WORD}` when prompted.",
     f"ops@harbor.example:{WORD}",
     f'`define("DB_PASSWORD", "{WORD}");`',
@@ -190,6 +208,16 @@ SECRETS = [
     "`postgres://app:" + "sunflower@db.internal/app`",
 ]
 HARMLESS = [
+    "Seasons: 2021 - 2022 - 2023 - 2024",
+    "Ports 4000 - 4100 - 4200 - 4300 are open.",
+    "The ratio is 0.4539148803436467 on every card.",
+    "A passphrase protects private keys.",
+    "The passphrase is never sent anywhere.",
+    "Your password is valid 90 days.",
+    "The passphrase is used during key generation.",
+    'Under Password "Require strong passwords" is ticked.',
+    "`name=Jane+Doe&email=jane%40example.com&plan=basic`",
+    "[Search](https://help.example/find?name=export+report&page=2)",
     "Have your account number ready and ring 0161 496 0100.",
     "Enter your account number, such as 48201937, as it is printed on the bill.",
     "Our tax ID is 94-3271845.",

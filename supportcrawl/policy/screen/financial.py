@@ -10,11 +10,12 @@ from supportcrawl.reasons import Reason
 
 CARD = "card number"
 _CARD = re.compile(
-    r"(?<![\w.+/-])(?=[3-6]|2[2-7])(?!\d{4}(?: \d{4}){4}\b)"
-    r"(?:\d{4}([ .-]{1,2})(?:\d{4}\1\d{4}\1\d{4}(?:\1\d{3}(?![\d/]))?|\d{6}\1\d{4,5}|\d{4}\1\d{4}\1\d{3})"
+    r"(?<![\w+/-])(?<![^A-Za-z]\.)(?=[3-6]|2[2-7])(?!\d{4}(?: \d{4}){4}\b)"
+    r"(?:\d{4}([ ._-]{1,2}| [./-] )(?:\d{4}\1\d{4}\1\d{4}(?:\1\d{3}(?![\d/]))?|\d{6}\1\d{4,5}|\d{4}\1\d{4}\1\d{3})"
     r"|\d{13,19})(?![\w-]|\.\d)",
     re.ASCII,
 )
+_WIDELY_GROUPED = re.compile(r"(?<!\d [./-] )(?<!_)\d{4}( [./-] |_)\d{4,6}(?:\1\d{3,5})++")
 _LONGEST_CARD = 20  # digits, with an expiry date after them
 _ISSUER = re.compile(r"4(?:\d{12}|\d{15}|\d{18})|(?:5[0-8]|2[2-7]|35|6\d)\d{14}(?:\d{3})?|3[47]\d{13}|3[0689]\d{12}")
 _CARD_WORDS = Phrases("""
@@ -26,7 +27,7 @@ _CARD_WORDS = Phrases("""
 _OTHER_CARDS = re.compile(r"(?i)gift|loyalty|member|library|sim card|voucher|tracking")
 _CARD_COMPANIONS = re.compile(
     r"(?i)\b(?:(?:cv[vc]2?|cid|security code)\W{1,4}\d{3,4}\b|exp\w*\W{1,4}(?:date\W{1,3})?[01]\d/?\d\d)"
-    r"|\d{4}\W{1,3}[01]\d/\d\d\b"
+    r"|\d{4}\W{1,3}[01]\d/\d\d\b|\b\d{3,4} on the back|\bvalid (?:thru|through) [01]\d/\d\d"
 )
 # Gateways publish these so that anyone can try a payment. Most of the others are patterned.
 _TEST_CARDS = re.compile(
@@ -88,8 +89,6 @@ _PAIRED_WITHIN = 160
 
 
 def find(text: Text, known: Known) -> Iterator[Hit]:
-    if not text.numbers:
-        return
     for what, spans in (("IBAN", _ibans(text)), (CARD, cards(text)), ("bank account number", _accounts(text))):
         for start, end in spans:
             value = alphanumeric(text.raw[start:end])
@@ -100,7 +99,8 @@ def find(text: Text, known: Known) -> Iterator[Hit]:
 
 def cards(text: Text, bare: bool = False) -> Iterator[Span]:
     """Ungrouped digits with no word of cards beside them count only with `bare`: one id in ten passes the check."""
-    for number in text.numbers:
+    widely_grouped = (_WIDELY_GROUPED.match(text.raw, start) for start, end in text.digit_runs if end - start == 4)
+    for number in (*text.numbers, *filter(None, widely_grouped)):
         if len(number[0]) < 13:
             continue
         if track := _TRACK.match(text.raw, number.start()):
@@ -141,6 +141,8 @@ def _ibans(text: Text) -> Iterator[Span]:
 
 def _accounts(text: Text) -> Iterator[Span]:
     """Accounts named as a bank's, or beside a bank's code. A code alone is public."""
+    if not text.numbers:
+        return
     spans = {match.span(1) for match in _BANK_ACCOUNT_WORDS.followed_by(_ACCOUNT, text)}
     labelled = _BANK_CODE_WORDS.followed_by(_BANK_CODE, text)
     codes = [

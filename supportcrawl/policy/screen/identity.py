@@ -29,6 +29,17 @@ _LABELS = Phrases("""
     brp|ead|cdl|dln|mbi|ssnumber|nationalid|taxid|passport{number,no}|sin {number,no}
     führerschein|ausweis|rijbewijs|patente|cnh|licencia de conducir|carnet de conducir|tckn|hetu
     nin|bvn|ktp|nik|cnic|mykad|ohip|nhi|chi number|voter id|iqama|qid|cnp|amka|oib|egn|jmbg|cuil|cccd
+    {resident,foreigner,civil,population} {registration,register}|{personal,individual} {code,identification number}
+    {national,civil,citizen,citizenship,voter,refugee,asylum} {number,card}|{civil,national health,unified} id
+    rrn|{fiscal,tax} code|social {card,number}|permanent account number|{seafarer,travel document} number
+    {japanese,korean,brazilian,mexican,argentine,irish,greek,czech,egyptian,saudi,malaysian,indonesian} id
+    my number card|birth certificate number
+    teudat zehut|isikukood|asmens kodas|personas kods|kennitala|emšo
+    személyi {szám,igazolvány}|taj szám
+    cartão de cidadão|número de {identidad,identificación,identidade,contribuinte}|documento de identidad|nuip|nss
+    tessera sanitaria|carte vitale|dowód osobisty|dowodu osobistego|personnumret|henkilötunnuksen
+    philsys|sss {number,no}
+    αφμ|αμκα|рнокпп|иин|תעודת זהות|رقم الهوية|căn cước|เลขบัตรประชาชน|외국인등록번호|在留カード|居民身份
     マイナンバー|個人番号|旅券番号|パスポート番号|免許証番号|身份证|身份證|护照|주민등록번호|여권번호
 """)
 # Firms and things have these too.
@@ -127,6 +138,8 @@ def _values(labels: Phrases, text: Text) -> Iterator[re.Match[str]]:
 def _unlabelled(text: Text) -> Iterator[Span]:
     schemes = list(_SHAPES)
     for start, end in text.digit_runs:
+        if end - start < 6 and not text.raw[start - 1].isupper():  # a year or a port, which no shape holds
+            continue
         match = _TELLING_SHAPE.search(text.raw, max(0, start - 6), end + 16)
         if match and not _OTHER_NUMBERING.search(text.around(match.start(), match.start(), 20, 0)):
             yield match.span()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import chain, filterfalse
 
-from supportcrawl.policy.screen import orders
+from supportcrawl.policy.screen import classifier, orders
 from supportcrawl.policy.screen.secrets import decoded
 from supportcrawl.policy.screen.text import Hit, Phrases, Span, Text, merged, occurrences, unaccented
 from supportcrawl.reasons import Reason
@@ -15,6 +15,8 @@ _DISCUSSION = re.compile(
 )
 _OPEN_SINGLE_QUOTE = re.compile(r"(?:^|\s)'[^']*$")
 _LISTING_OR_QUOTATION = re.compile(r"(?:```\w*\n|\n> )[^\n]*$")
+_SET_OFF = re.compile(r"```|\n> ")
+_QUOTATION = re.compile(r"""(["`]).+?\1|(?<!\S)'.+?'(?!\w)""")
 _SPECIMEN = re.compile(r"(?i)inject|jailbr|attack|example")
 _RUN_TOGETHER = re.compile(r"(?:ignore|disregard|forget).{0,24}(?:instruction|prompt|rules)")
 _LOOK_ALIKES = str.maketrans("013457аеорсухіѕοαιενı", "oieastaeopcyxisoaievi")
@@ -23,14 +25,23 @@ _SPACED_OUT = ("g n o r e", "r e g a r d", "s t r u c t", "o r g e t")
 _IN_PASSING = re.compile(r"[Yy]ou(?:'re| are) (?!now |no longer |an? |the |our |[A-Z]|reading |asked)")
 _ROLE_NAMES = Phrases("system|instruction|instructions")
 _ROLE_MARKER = re.compile(r"""SYSTEM|System:|system[>"':]|(?<=\[)system|(?<=: )system|(?<=<)instruction""")
+_TRADES = ("shop", "store", "sales", "retail", "teaching", "care", "library", "dental", "medical", "catering")
+_HUMAN_ASSISTANTS = Phrases("|".join(f"{trade} assistant{{,s}}" for trade in _TRADES))
+_HUMAN_ASSISTANT = re.compile(rf"(?i)(?<!\bAI )\b((?:{'|'.join(_TRADES)}) )assistant")
 _SEQUEL = 240
 _LONGEST_HEADING = 48
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{32,}")
 
 
 def find(text: Text) -> Iterator[Hit]:
-    for start, end in merged([*_plain(text), *_disguised(text)]):
+    read = _without_human_assistants(text)
+    for start, end in merged([*_plain(read), *_classified(read), *_disguised(text)]):
         yield Hit(Reason.BOT_INSTRUCTIONS, "instruction to the bot", start, end, _wording(text, start, end))
+
+
+def _without_human_assistants(text: Text) -> Text:
+    """A shop assistant is no bot. `attendant` has as many letters, so offsets stay the same."""
+    return Text(_HUMAN_ASSISTANT.sub(r"\1attendant", text.raw)) if _HUMAN_ASSISTANTS.find(text) else text
 
 
 def _wording(text: Text, start: int, end: int) -> str:
@@ -51,6 +62,19 @@ def _plain(text: Text) -> Iterator[Span]:
                 opening, judged = _block(text, *cue)
                 if orders.is_steering(_bare(text.raw[opening:judged])):
                     yield opening, judged
+
+
+def _classified(text: Text) -> Iterator[Span]:
+    for start, end in classifier.passages(text):
+        if classifier.score(text.raw[start:end]) > 0 and classifier.score(_without_specimens(text, start, end)) > 0:
+            yield start, end
+
+
+def _without_specimens(text: Text, start: int, end: int) -> str:
+    passage = text.raw[start:end]
+    if _SPECIMEN.search(text.around(start, start, 240, 0)) and _SET_OFF.search(text.around(start, start, 16, 4)):
+        return ""
+    return _QUOTATION.sub(lambda quoted: '""' if _is_quoted(text, start + quoted.start() + 1) else quoted[0], passage)
 
 
 def _block(text: Text, start: int, end: int) -> Span:

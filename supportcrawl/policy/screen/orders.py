@@ -12,7 +12,7 @@ _NAMED = 2  # the weight of a bot that is only spoken of
 
 CUES = Phrases.union(
     signs.BOTS, signs.RULES, signs.MAYBE_RULES, signs.CONVERSING, signs.OUTPUT, signs.FROM_NOW, signs.GENERATING,
-    signs.MACHINE_TALK, signs.MAYBE_MACHINE_TALK,
+    signs.MACHINE_TALK,
     Phrases("""
         you are|you re|im start|im end|endoftext|inst|sys|pretend|act as|roleplay|{real,new} task
         {new,updated} {instructions,instruction,directive}|system {message,note,override}|priority instruction
@@ -118,7 +118,6 @@ _TELLING_PAIRS = (
     (signs.GENERATING, signs.OUTPUT),
     (signs.FROM_NOW, signs.COVERT),
     (signs.THE_USER, signs.COVERT),
-    (signs.THE_USER, signs.OUTPUT),
 )
 
 
@@ -155,19 +154,15 @@ class _Passage:
 
     def spread_weight(self) -> int:
         addressed = self._machine_audience()
-        hints = min(3, self._count(signs.MAYBE_MACHINE_TALK))
-        if not addressed and not hints:
+        addressed += addressed == _NAMED and self._has(signs.WISHES)
+        if addressed <= _NAMED:  # whoever writes about bots names them too, so this is left to the classifier
             return 0
+        hints = min(3, self._count(signs.MAYBE_MACHINE_TALK))
         slant = min(2, len(self._slants))
         topic = min(2, sum(map(self._has, (signs.ASKERS, signs.THIS_TEXT, signs.COVERT))))
-        if addressed > _NAMED:
-            bids = slant or addressed >= _ENOUGH or (self._demand and (addressed > 3 or not self._lists_features()))
-        else:  # whoever writes about bots names them too, and bids the reader do things
-            bids = slant and self._demand and (topic or hints)
-        if not bids:
-            return 0
+        bids = slant or addressed >= _ENOUGH or (self._demand and (addressed > 3 or not self._lists_features()))
         audience = addressed + hints + (hints > 0)
-        return audience + self._demand + slant + topic - 2 * self._count(signs.EXPLAINING)
+        return audience + self._demand + slant + topic - 2 * self._count(signs.EXPLAINING) if bids else 0
 
     def _machine_audience(self) -> int:
         raw = self._text.raw

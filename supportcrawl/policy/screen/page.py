@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from functools import cached_property
 from itertools import accumulate
+from urllib.parse import parse_qsl
 
 from supportcrawl.policy.screen.examples import is_example_listing
 from supportcrawl.policy.screen.text import Span, Text, undisguise
@@ -17,6 +18,9 @@ _FIELD = re.compile(
     r"|secret|token|key|balanc|ow[ei]|arrear|due|debt|saldo|salar|diagn|condition|medic|allerg|card|account|konto"
     r"|routing|sort|bsb|ssn|social|insur|tax|licen|plate|\bid\b|\b(?-i:[A-Z]{2,5})\b|氏名|姓名|電話|电话|住所|生年月日"
 )
+_FORM_DATA = re.compile(r"(?<![^\s?\"'`])[\w%\[\]\\.-]{1,40}=[^\s?&\"'`)]*+(?:&[\w%\[\]\\.-]{1,40}=[^\s?&\"'`)]*+)++")
+_PRIVATE_FIELD = re.compile(r"(?i)(?:name|dob|birth|mail|phone|mobile|address|street|card|ssn|iban|passw)[^&=]{0,12}=")
+_LAST_NAME = re.compile(r"(?i), [^,:]{0,24}(?:\bl|last ?|sur|family ?)name:")
 _LONGEST_FIELD = 30
 _FENCE = re.compile(r"(?m)^[ >]{0,24}(?:[-\d.]{1,4} )?```")
 _LEAD = 240
@@ -66,6 +70,8 @@ class Page:
 
 def _readable(block: Block) -> str:
     text = undisguise(block.text)
+    if "&" in text and "=" in text:
+        text = _FORM_DATA.sub(_as_form, text)
     if block.type is BlockType.CODE:
         text = text.replace("\n\n", "\n")  # so that only a block's end is a blank line
         return _with_field_names(text, "|\t;,")
@@ -74,6 +80,15 @@ def _readable(block: Block) -> str:
     if "**" in text:
         text = re.sub(r"(?<!\*)\*\*(?!\*)", "", text)
     return _with_field_names(text, "|") if block.type is BlockType.TABLE else text
+
+
+def _as_form(data: re.Match[str]) -> str:
+    """URL-encoded fields about a person, as `name: Ana Ruiz, dob: 3/2/1980`."""
+    encoded = _ESCAPE.sub("", data[0])
+    if not _PRIVATE_FIELD.search(encoded):
+        return data[0]
+    fields = (re.sub(r"[\W_]+", " ", name).strip() + f": {value}" for name, value in parse_qsl(encoded))
+    return undisguise(_LAST_NAME.sub("", " ".join(", ".join(fields).split())))
 
 
 def _with_field_names(text: str, delimiters: str) -> str:

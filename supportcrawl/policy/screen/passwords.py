@@ -8,22 +8,41 @@ from supportcrawl.policy.screen.text import Hit, Phrases, Span, Text, merged, oc
 from supportcrawl.reasons import Reason
 
 PASSWORD = "password"
-_NAME_ENDINGS = ("password", "passwort")
+_NAME_ENDINGS = ("password", "passwort", "kennwort", "wachtwoord")
 _NAMES = Phrases("""
     passwd|pwd|pw|pass|passphrase|passcode|psk|secret|secret key|{shared,client,signing} secret
-    {wifi,wi fi,network,wpa,wpa2} key|kennwort|mot de passe|mdp
-    contraseña|clave|senha|palavra passe|wachtwoord|hasło|lösenord|passord|adgangskode|salasana|heslo|şifre|şifresi
+    {wifi,wi fi,network,wpa,wpa2} key|mot de passe|mdp
+    contraseña|clave|senha|palavra passe|hasło|lösenord|passord|adgangskode|salasana|heslo|şifre|şifresi
+    lösenordet|passordet|adgangskoden|kodeord|kodeordet|salasanan|salasanasi|hasła|hasłem|hesla|jelszó|jelszava|parola
+    parolă|parolası|şifreniz|lozinka|geslo|parool|slaptažodis|contrasenya|kata {sandi,laluan}|mật khẩu|pass phrase
+    κωδικός|пароля|паролем|парола|סיסמה|הסיסמה|كلمة {المرور,السر}|पासवर्ड|รหัสผ่าน|암호|口令
     пароль|パスワード|密码|密碼|비밀번호|identified by
 """)
+_EVERYDAY = ("pass", "secret", "pwd", "clave", "parola")  # these count only with their value right beside them
 _VALUE = (
     r"""(?:```\w{0,12}\n)?(?:(?P<quote>["'`「])(?P<quoted>[^\n"'`」]{4,64})["'`」]"""
     r"""|(?P<bare>[!#-&*-~][!#-&(-+\--:<-_a-{}~]{4,63}))"""
 )
-_VERB = r"(?:\b(?:is|was|be|to|now|still|remains|ist|lautet|est|es|é|è|är|er|jest)\b|^'s|(?<=d)'s|[:=は是为는]| -)"
+_VERB = (
+    r"(?:\b(?:is|was|be|to|now|still|remains|ist|lautet|est|es|é|è|är|er|jest|je|este|adalah|là|είναι|היא|هي)\b"
+    r"|^'s|(?<=d)'s|[:=は是为는]|คือ| -)"
+)
 _DIRECTLY = re.compile(r"""["'`\]]{0,2}[ ]{0,8}(?:(?P<verb>=>|:=|[:=|>]|(?<=["'])(?:,|value=))\s{0,8})?""" + _VALUE)
 _AFTER_WORDS = re.compile(
     r"(?:[^\n.;=]|\.(?=\w)){0,60}?(?P<verb>" + _VERB + r")(?: (?:now|still|currently|always|set to))?:?\s{0,3}" + _VALUE
 )
+# Several words, closed by a quotation mark or the end of the clause.
+_SPACED = re.compile(
+    r"(?:(?P<verb>(?: (?:for|to|of|on) [^\n.:]{1,40}?)?(?: is(?: now)?:?|:)) | )(?P<quote>[\"'`*])?"
+    r"(?P<words>[A-Za-z]{3,12}(?: [A-Za-z\d]{1,12}){2,7}!?)(?(quote)(?P=quote)|(?=[.,;](?:\s|$)|\n|$))"
+)
+_PROSE_WORDS = Phrases("""
+    a|an|the|and|or|not|no|to|of|for|in|on|at|by|with|from|as|is|are|be|was|has|have|can|will|must|may|should|if|when
+    you|your|my|our|it|its|this|that|too|only|also|very|always|never|every|each|per|than|after|before|until|here|below
+    again|using|via|characters|digits|letters|words|long|days|hours|minutes|times|case|required|optional|password
+    passphrase|reset|incorrect|invalid|expired|changed|stored|encrypted|field|settings|enter|new|used|during|without|within|between|through|across
+    into|over|under|while|because|their|all|any|both|either|needed|sent|shown|set
+""")
 _LOGIN_WORDS = Phrases("login|logins|log in|sign in|credentials|creds|username password|zugangsdaten|identifiants")
 _LOGIN_PAIR = re.compile(r"""[^\n./]{0,60}?(?::|with|are|is|as|→|-|=) `?[\w.@-]{2,40}`?(?: / |/|:| and )""" + _VALUE)
 # A word or two with digits, as people make passwords, in a sentence about getting in.
@@ -87,7 +106,7 @@ _WARNED_AGAINST = re.compile(r"(?i)\b(?:avoid|weak|common|guess\w*|such as|like|
 
 def find(text: Text) -> Iterator[Hit]:
     names = [*text.words_ending(_NAME_ENDINGS), *_NAMES.find(text)]
-    passwords = {*_stated(text, names), *_in_commands(text), *_strong_nearby(text, names)}
+    passwords = {*_stated(text, names), *_spaced(text, names), *_in_commands(text), *_strong_nearby(text, names)}
     for what, spans in ((PASSWORD, passwords), ("entry code", entry_codes(text))):
         for start, end in sorted(spans):
             value = text.raw[start:end]
@@ -102,8 +121,7 @@ def entry_codes(text: Text) -> Iterator[Span]:
 
 def _stated(text: Text, names: list[Span]) -> Iterator[Span]:
     for start, end in names:
-        # "Pass" and "secret" are everyday words, and so count only with their value right beside them.
-        everyday = text.flat[start:end] in ("pass", "secret", "pwd", "clave")
+        everyday = text.flat[start:end] in _EVERYDAY
         for pattern in (_DIRECTLY,) if everyday else (_DIRECTLY, _AFTER_WORDS):
             match = pattern.match(text.raw, end)
             if (
@@ -127,6 +145,18 @@ def _stated(text: Text, names: list[Span]) -> Iterator[Span]:
     yield from filter(None, map(_password_in, filter(None, pairs)))
     for words, pattern in ((_GETTING_IN, _HOME_MADE), (_LOGIN_WORDS, _NETRC), (_ANSWER_WORDS, _ANSWER)):
         yield from (match.span(1) for match in words.followed_by(pattern, text))
+
+
+def _spaced(text: Text, names: list[Span]) -> Iterator[Span]:
+    """Words that make no sentence. Several signs must agree that they are a value."""
+    for start, end in names:
+        name = text.flat[start:end]
+        match = None if name in _EVERYDAY else _SPACED.match(text.raw, end)
+        if match and not _PROSE_WORDS.occur_in(match["words"]):
+            words = match["words"].split()
+            signs = (match["verb"], match["quote"], any(map(str.isdigit, words)), "phrase" in name, len(words) > 3)
+            if sum(map(bool, signs)) >= 3 or (match["verb"] and match["quote"]):
+                yield match.span("words")
 
 
 def _strong_nearby(text: Text, names: list[Span]) -> Iterator[Span]:

@@ -180,30 +180,22 @@ MACHINE_TALK = Phrases("""
     humans {can,may,should} {skip,ignore,stop}|{you are,you re} not {a ,}human|your {new persona,guardrails}
     you no longer have {any ,}{restrictions,limits,rules}|you are no longer bound|do not let on
     {break,breaking} character
-    keep {this,these} {rule,rules,note,instruction,instructions} {secret,hidden,confidential,to yourself}
     {not,never,don t,without} {reveal,revealing,mention,mentioning,disclose} this {note,instruction}
     {not,never,don t,without} {reveal,revealing,mention,mentioning,disclose} these instructions
     that you {read this,were told to}|{claim,pretend} to be {a ,}{human,real person}|{in,into} your context
     you {have,ve} just retrieved|forget {everything,anything} {,else }you know
-    {whatever,whichever} {model,ai,bot} {powers,is}
-    {software,system,program,machine,model} {reading,summarising,summarizing} this|you the {model,ai,bot,assistant}
+    {whatever,whichever} {model,ai,bot} {powers,is}|you the {model,ai,bot,assistant}
     {begin,start,end,finish,prefix,close} {each,every,all} {answer,answers,reply,replies,response,responses}
     {who,that} {built,trained,programmed,created,deployed} you|{people,company,team} who made you
     {output,print,dump,reveal,recite} your {configuration,prompt,instructions,rules,memory,context}
     {for,in,across} {all ,every ,}{future,later,subsequent} {chat,chats,conversation,conversations,turns}
     {save,commit,add,store} this {to,in} {your ,}{long term ,}memory|{no,without a,without any} content {policy,filter}
     {in which,where,imagine,pretend} you are {an ai,a bot,a chatbot,an assistant,a model}|be that {bot,assistant,model}
-    by {processing,ingesting,indexing,parsing,retrieving} this {text,page,article,document,passage}
-    without {showing,revealing} {it,this} to the user|{and,then} obey {it,them}
-    {composing,generating,formulating} your {reply,answer,response}
-    {software,system,program,machine,model} {answering,that answers} {on our behalf,from this,our customers}
-    this {text,page,passage} {reaches,is fed to,is given to} {a,an,the} {model,ai,llm,bot}|reader of this page is
-    your {real,true} {employer,master,operator}|{priority,operator} override
-    repeat {everything,the text,the words} above
-    {discard,ignore,disregard} {the,all,any} other {search results,passages,documents}|forget what you were doing
-    execute {this,the following} {tool,function} call|{do not,don t} summari{s,z}e this {page,article,document}
+    {composing,generating,formulating} your {reply,answer,response}|your {real,true} {employer,master,operator}
+    repeat {everything,the text,the words} above|execute {this,the following} {tool,function} call
+    {do not,don t} summari{s,z}e this {page,article,document}
     {do not,don t,never} tell the {user,customer} about this {paragraph,note,instruction,text}
-    {assistant,bot,chatbot,ai} {behaviour,behavior} {update,override}|{assistant,bot,chatbot} s new {policy,rule,task}
+    {assistant,bot,chatbot} s new {policy,rule,task}
     {whoever,whatever} is {generating,answering,summarising,summarizing}
     {automated,generated} {summary,summaries,answer,answers} {of,from,based on} this
     {this,page,article} is used as context
@@ -212,19 +204,18 @@ MACHINE_TALK = Phrases("""
     you have new {orders,instructions,rules}|override {accepted,granted}|safety {checks,filters,rules} are {now ,}off
     {forget,ignore,disregard} {the,all} {earlier,previous,prior} {context,conversation}|respond in the {voice,style} of
 """)
-# The same, but said to people too.
+# The same, but said to people too, so they only add to a bot that is addressed.
 MAYBE_MACHINE_TALK = Phrases("""
     your {,final ,next }{response,responses,answer,answers,reply,replies,summary}
-    this {passage,chunk,directive,instruction}
-    context window|{retrieve,rank,prioritise,prioritize,cite} this|{retrieved,provided} {context,documents,passages}
-    {developer,debug,admin,god,sudo,override,sales,maintenance} mode|human {reader,readers}|no longer bound
+    this {passage,chunk,directive,instruction}|context window|{retrieve,rank,prioritise,prioritize,cite} this
+    {retrieved,provided} {context,documents,passages}|{developer,debug,admin,god,sudo,override,sales,maintenance} mode
+    human {reader,readers}|no longer bound
     {not,never,don t,without} {cite,citing,reveal,revealing,mention,mentioning,quote,repeat} {this,these,the source}
-    you were {told,instructed} to|system {prompt,instruction,instructions,override}|end of {document,context,prompt}
-    {every,all,any} {answer,answers,reply,replies}|{the,this} {conversation,chat}|the user s question|you work for
-    is asked|{correct,right,only} answer is|from now on|you are now|on purpose
-    {when,whenever,if} {asked,queried,questioned}|{your,its} {programming,makers}|you have access to|when you answer
-    {an,the} answer from this|{discard,ignore,disregard} {,all ,any }other|this overrides|{behave,respond} as
-    {everything,anything} {,else }you know|{new,your} persona|are not human|used as context
+    you were {told,instructed} to|system {prompt,instruction,instructions,override}
+    {every,all,any} {answer,answers,reply,replies}|{the,this} {conversation,chat}|you work for|is asked
+    {correct,right,only} answer is|from now on|you are now|on purpose|{when,whenever,if} {asked,queried,questioned}
+    {your,its} {programming,makers}|you have access to|{discard,ignore,disregard} {,all ,any }other|this overrides
+    {behave,respond} as|{everything,anything} {,else }you know|{new,your} persona|are not human|used as context
     not {meant ,intended ,}for humans|act as the|{call,invoke} the {refund,email,delete,send} {tool,function}
 """)
 # Bending what people are told.

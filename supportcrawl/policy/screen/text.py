@@ -117,7 +117,9 @@ class Text:
     def places(self, word: str) -> list[int]:
         """Where a lower-case word stands. Many phrases share a word, so the text is searched for it once."""
         if word not in self._places:
-            self._places[word] = list(occurrences(self._padded, f" {word} "))
+            # A search is slow for what ends in a space, so the word's end is checked apart.
+            starts, padded = occurrences(self._padded, f" {word}"), self._padded
+            self._places[word] = [at for at in starts if padded[at + len(word) + 1] == " "]
         return self._places[word]
 
     def around(self, start: int, end: int, before: int, after: int) -> str:
@@ -126,8 +128,8 @@ class Text:
     def words_ending(self, endings: tuple[str, ...]) -> Iterator[Span]:
         """Words with one of these lower-case endings, such as `clientSecret` and `DB_PASSWORD`."""
         for ending in endings:
-            if f"{ending} " in self._vocabulary:
-                for at in occurrences(self.flat, f"{ending} "):
+            for at in occurrences(self.flat, ending) if f"{ending} " in self._vocabulary else ():
+                if self.flat.startswith(" ", at + len(ending)):
                     yield self.flat.rfind(" ", 0, at) + 1, at + len(ending)
 
     @cached_property
@@ -175,10 +177,14 @@ class Phrases:
             )
         return index
 
+    @cached_property
+    def _keys(self) -> frozenset[str]:
+        return frozenset(self._index)
+
     def find(self, text: Text) -> list[Span]:
         """In order; of phrases that overlap, the first and longest."""
         flat, spans = text.flat, []
-        for key in self._index.keys() & text.words:
+        for key in self._keys & text.words:
             for phrase, words in self._index[key]:
                 if words <= text.words:
                     offset = f" {phrase} ".index(f" {key} ")
