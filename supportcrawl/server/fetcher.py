@@ -4,10 +4,11 @@ import logging
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 
-_RESTART_AFTER_SECONDS = 2
+_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 2, 120
 _STOP_WITHIN_SECONDS = 10
 
 logger = logging.getLogger(__name__)
@@ -38,7 +39,9 @@ class Fetcher:
 
     def _keep_running(self) -> None:
         command = [sys.executable, "-m", "supportcrawl", "work", "--while-input-is-open", *(self._options or ())]
+        pause = 0
         while True:
+            started = time.monotonic()
             with self._lock:
                 if self._stopped.is_set():
                     return
@@ -46,5 +49,8 @@ class Fetcher:
                 self._child = child = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
             with child:
                 status = child.wait()
-            if not self._stopped.wait(_RESTART_AFTER_SECONDS):
+            # Each start loads the model, so one that keeps dying must not take a core from the searches.
+            had_settled = time.monotonic() - started > _LONGEST_PAUSE_SECONDS
+            pause = _FIRST_PAUSE_SECONDS if had_settled or not pause else min(2 * pause, _LONGEST_PAUSE_SECONDS)
+            if not self._stopped.wait(pause):
                 logger.error("The crawling process ended with status %d, and starts again.", status)
