@@ -18,7 +18,9 @@ for variable in FLEET_VARIABLES:  # no test may reach a real fleet
 
 # These run twice: on a data folder, and on PostgreSQL and S3. `--on-fleet` does so with every test that is named.
 ON_BOTH = {
+    "test_answers": ["test_blank_fields_are_unset_and_a_nul_blocks_no_trace"],
     "test_changes": ["test_a_narrowed_policy_holds_before_any_crawl", "test_a_dry_run_stores_nothing"],
+    "test_console": ["test_overview_leads_to_a_site_and_to_what_a_run_changed"],
     "test_doctor": ["test_damage_is_found_and_repaired"],
     "test_erase": ["test_nothing_is_left_and_nothing_comes_back", "test_a_tenant_is_erased_around_its_held_pages"],
     "test_events": ["test_only_the_source_lifts_a_suspension", "test_repeats_and_wrong_order_change_nothing"],
@@ -27,6 +29,7 @@ ON_BOTH = {
         "test_a_new_page_revoked_during_its_run_comes_back_when_reinstated",
     ],
     "test_keys": ["test_a_key_decides_the_tenants_and_labels_that_a_caller_may_name"],
+    "test_operating": ["test_lists_come_in_pieces_that_add_up"],
     "test_rename": ["test_all_goes_with_the_name"],
     "test_retention": ["test_old_addresses_history_runs_and_alerts_go", "test_a_revision_stays_while_a_trace_cites_it"],
     "test_review": ["test_an_approval_covers_its_findings_and_no_others"],

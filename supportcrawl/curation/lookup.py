@@ -1,7 +1,7 @@
 """One page or one query, as far as an asker may know of it. What they may not know of looks like what never was."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Unpack
 
@@ -15,12 +15,13 @@ from supportcrawl.ledger.pages import LiveRevision
 from supportcrawl.ledger.rows import Revision, from_row
 from supportcrawl.ledger.schema import chunks, revisions
 from supportcrawl.ledger.traces import Trace
+from supportcrawl.policy.querying import Collection
 from supportcrawl.reasons import Reason
 from supportcrawl.records import now
 from supportcrawl.retrieval.answers import Passage, Status
-from supportcrawl.retrieval.asking import Asking, asker_of, label
+from supportcrawl.retrieval.asking import Asking, asker_of, label, storable
 from supportcrawl.retrieval.knowledge_base import KnowledgeBase
-from supportcrawl.retrieval.standing import Standing, standing_of
+from supportcrawl.retrieval.standing import Asker, Standing, standing_of
 from supportcrawl.retrieval.tenants import policies_of
 
 CHUNKS_AT_ONCE = 12
@@ -59,8 +60,8 @@ class _Known:
 class Lookup:
     def __init__(self, knowledge: KnowledgeBase, **asking: Unpack[Asking]) -> None:
         self._knowledge, self._ledger = knowledge, knowledge.store.ledger
-        named = asking.get("tenant")
-        tenant, self._policies = policies_of(named and label(named), knowledge.policies, self._ledger)
+        named = label(asking.get("tenant") or "") or None
+        tenant, self._policies = policies_of(named, knowledge.policies, self._ledger)
         self._asker, _ = asker_of("", asking, tenant, self._policies)
 
     def read(self, address: str, start: int = 0) -> PageText:
@@ -76,23 +77,40 @@ class Lookup:
 
     def why(self, subject: str) -> Provenance | Trace:
         """`subject` is an address, a chunk id or a query id."""
-        subject, asker = subject.encode(errors="replace").decode().replace("\0", "").strip(), self._asker
+        subject, asker = storable(subject).strip(), self._asker
         trace = self._knowledge.trace(subject)
         if trace and trace.tenant == asker.tenant and asker.access >= {*trace.access} and asker.meets(trace.attributes):
-            return trace
+            return self._without_closed_pages(trace)
         with self._ledger.reading() as db:
             holding = select(chunks.c.revision_id).where(chunks.c.chunk_id == subject)
             known = self._latest(db, revisions.c.id.in_(holding)) or self._page_at(db, subject)
             return self._provenance(db, known)
 
+    def _without_closed_pages(self, trace: Trace) -> Trace:
+        """A page may have been closed to this asker since the query."""
+        asker = replace(self._asker, day=trace.day, collections=frozenset(Collection))
+        numbers = {each.revision_id for each in trace.candidates}
+        with self._ledger.reading() as db:
+            rows = db.execute(select(*revisions.c["id", "site", "identity"]).where(revisions.c.id.in_(numbers))).all()
+            still_open = {
+                number
+                for number, site, identity in rows
+                if self._latest(db, revisions.c.site == site, revisions.c.identity == identity, asker=asker)
+            }
+        shown = [
+            each if each.revision_id in still_open else replace(each, url=None, revision=None)
+            for each in trace.candidates
+        ]
+        return replace(trace, candidates=shown)
+
     def _page_at(self, db: Connection, address: str) -> _Known:
         for site in self._policies:
-            for found in locate(db, address.replace("\0", ""), site):
+            for found in locate(db, storable(address), site):
                 if known := self._latest(db, revisions.c.site == site, revisions.c.identity == found.identity):
                     return known
         raise NotFoundError(_UNKNOWN)
 
-    def _latest(self, db: Connection, *which: ColumnElement[bool]) -> _Known | None:
+    def _latest(self, db: Connection, *which: ColumnElement[bool], asker: Asker | None = None) -> _Known | None:
         published = select(revisions).where(*which, revisions.c.indexed_at.is_not(None))
         if not (row := db.execute(published.order_by(revisions.c.id.desc()).limit(1)).first()):
             return None
@@ -101,7 +119,7 @@ class Lookup:
             row.id, from_row(Revision, row), None, row.fetched_at, row.modified_at, row.indexed_at
         )
         standing = standing_of(latest, self._policies.get(row.site), now())
-        return _Known(latest, standing, bool(live)) if standing and standing.is_open_to(self._asker) else None
+        return _Known(latest, standing, bool(live)) if standing and standing.is_open_to(asker or self._asker) else None
 
     def _provenance(self, db: Connection, known: _Known) -> Provenance:
         live, revision = known.latest, known.latest.revision

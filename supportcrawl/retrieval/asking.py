@@ -32,7 +32,7 @@ class Asking(TypedDict, total=False):
 
 
 def question_of(text: str) -> str:
-    question = " ".join(text.encode(errors="replace").decode().replace("\0", " ").split())
+    question = " ".join(storable(text.replace("\0", " ")).split())
     if not 0 < len(question) <= MAX_QUESTION_CHARS:
         raise UsageError(f"A question must have between 1 and {MAX_QUESTION_CHARS:,} characters.")
     return question
@@ -81,20 +81,26 @@ def attributes_in(pairs: Iterable[str]) -> dict[str, str]:
 def label(text: object) -> str:
     if len(str(text)) > MAX_LABEL_CHARS:
         raise UsageError(f"A label, attribute, locale or version can have at most {MAX_LABEL_CHARS} characters.")
-    return str(text).encode(errors="replace").decode().strip().lower()
+    return storable(str(text)).strip().lower()
+
+
+def storable(text: str) -> str:
+    """No file holds half a surrogate pair, and PostgreSQL holds no NUL."""
+    return text.encode(errors="replace").decode().replace("\0", "\ufffd")
 
 
 def day_of(as_of: date | str | None) -> date | None:
     if as_of is None or isinstance(as_of, date):
         return as_of.date() if isinstance(as_of, datetime) else as_of
     try:
-        return read_day(str(as_of))
+        return read_day(str(as_of)) if str(as_of).strip() else None
     except ValueError as error:
         raise UsageError(str(error)) from None
 
 
 def labels(given: str | Iterable[str] | None) -> frozenset[str]:
-    return frozenset(map(label, _bounded([given] if isinstance(given, str) else given or ())))
+    """A blank is none: bot builders send an empty text for a field that is not set."""
+    return frozenset(filter(None, map(label, _bounded([given] if isinstance(given, str) else given or ()))))
 
 
 def _bounded(given: Iterable[str]) -> list[str]:

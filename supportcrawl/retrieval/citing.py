@@ -17,15 +17,26 @@ from supportcrawl.policy.addresses import normalize, origin_of
 from supportcrawl.policy.screen import redact
 from supportcrawl.policy.site import Policy
 from supportcrawl.records import now
+from supportcrawl.retrieval.asking import storable
 from supportcrawl.retrieval.standing import standing_of
 
 MAX_ANSWER_CHARS = 50_000
 MAX_CITATIONS = 200
 _CODE = re.compile(r"(?s)```.*?(?:```|\Z)|`[^`\n]*`")
-# Not `[2027]`, and not `items[0]`.
-_MARK = re.compile(r"(?i)(?!(?<=\w)\[0\])[\[【［]\^?(?:sources? ?)?(\d{1,3}(?: ?[-–,;，、] ?\d{1,3}){0,20})[\]】］]")
+_SOURCE = r"(?:sources?|src|docs?|documents?|passages?|ref(?:erence)?s?|cite|citations?)\.?:? ?#?"
+_NUMBERS = rf"\d{{1,3}}(?: ?(?:[-–,;，、&]|,? ?and) ?(?:{_SOURCE})?\d{{1,3}}){{0,20}}"
+# Models write `[1]`, `\[1\]`, `[^1]`, `[doc1]`, `[Sources 1 and 2]`, `[1, p. 3]`, `【1†source】` and `(Source: 1)`.
+# `[2027]`, `items[0]`, `[1,000]`, `[5, 10)` and `(1)` are no citations.
+_MARK = re.compile(
+    rf"""(?ix)(?! (?<=\w)\[0\] | \[\d+,\d{{3}} | \[\d+,\ ?\d+\) )
+    (?: [\[【［]\ ?(?:\^|\#|s(?=\d)|(?-x:{_SOURCE}))? | [(（](?-x:{_SOURCE}) )
+    ((?-x:{_NUMBERS})) (?:(?:†|:\ (?=\D)|,\ (?:pp?\.|page|section|§))[^\[\]【】()\n]{{0,80}})? \ ?\\?[\]】］)）]"""
+)
 _RANGE = re.compile(r"(\d+)(?: ?[-–] ?(\d+))?")
-_LINK = re.compile(r"https?://[^\s<>\"'()\[\]`]*[^\s<>\"'()\[\]`.,;:!?*_]")
+# An address can hold a pair of brackets, or an apostrophe. The punctuation of any script ends it.
+_IN_A_LINK = r"[^\s<>\"()\[\]`|\u2013-\u201f\u2026\u3000-\u3011\uff01-\uff1f]"
+_LINK = re.compile(rf"https?://(?:{_IN_A_LINK}|\({_IN_A_LINK}{{0,200}}\))+")
+_AFTER_A_LINK = ".,;:!?*_'\\"
 
 
 class Support(StrEnum):
@@ -59,7 +70,7 @@ def hand_in(
     ledger: Ledger, policies: Mapping[str, Policy], trace: Trace, text: str, chunk_ids: Iterable[str], by: str
 ) -> Checked:
     """`chunk_ids` are for a bot that cites apart from its text."""
-    text = text.encode(errors="replace").decode().replace("\0", " ")
+    text = storable(text)
     if not 0 < len(text.strip()) <= MAX_ANSWER_CHARS:
         raise UsageError(f"An answer must have between 1 and {MAX_ANSWER_CHARS:,} characters.")
     with ledger.reading() as db:
@@ -99,12 +110,20 @@ def _linked(
 ) -> Iterator[tuple[str, Candidate | None]]:
     """Links into the tenant's own sites. One that a cited page itself gives is no citation, and no invention."""
     origins = {origin for policy in policies.values() for origin in policy.scope.origins}
-    given = {each.url: each for each in reversed(trace.cited)}
+    given = {each.url.removesuffix("/"): each for each in reversed(trace.cited) if each.url}
     of_pages = select(chunks.c.text).where(chunks.c.revision_id.in_([each.revision_id for each in trace.cited]))
-    quoted = {normalize(link) for passage in db.scalars(of_pages) for link in _LINK.findall(passage)}
-    for link in _LINK.findall(text):
-        if (url := normalize(link)) and origin_of(url) in origins and (url in given or url not in quoted):
-            yield url, given.get(url)
+    quoted = {url for passage in db.scalars(of_pages) for url in _links_in(passage)}
+    for url in _links_in(text):
+        if each := given.get(url):
+            yield each.url or url, each
+        elif origin_of(url) in origins and url not in quoted:
+            yield url, None
+
+
+def _links_in(text: str) -> Iterator[str]:
+    """Without a last slash, which models add and drop."""
+    urls = (normalize(link.rstrip(_AFTER_A_LINK)) for link in _LINK.findall(text))
+    return (url.removesuffix("/") for url in urls if url)
 
 
 def _support(db: Connection, policies: Mapping[str, Policy], trace: Trace) -> dict[int, Support]:

@@ -45,6 +45,17 @@ _OWN_EVENT = re.compile(
     r"|upgraded|received|got|started|began|ended|ends|renewed|renews)\b[^.?!;,]*$",
     re.IGNORECASE,
 )
+# "How do I download my invoice for March 2025?" dates a thing, and asks for today's way to get it.
+_WHAT_TO_DO = re.compile(
+    r"\b(?:(?:how|where) (?:(?:do|can|should) (?:i|we|you)|to)|what (?:do|can|should) (?:i|we) do"
+    r"|where(?:'s| is| are) (?:my|our)|wh(?:o|om) (?:do|can|should) (?:i|we)"
+    r"|(?:can|could) (?:i|we|you) (?:download|print|export|send|resend))\b",
+    re.IGNORECASE,
+)
+_RULES_OF_THEN = re.compile(
+    r"\b(?:as of|back then|at the time|under the|appl(?:ies|ied)|in (?:effect|force)|(?:what|how much) w(?:as|ere))\b",
+    re.IGNORECASE,
+)
 _ABOUT_THEN = re.compile(
     r"\b(?:was|were|did|will|would|then|that (?:time|day|date|year)|the time|appl(?:y|ies|ied)|in (?:effect|force))\b",
     re.IGNORECASE,
@@ -56,7 +67,11 @@ def day_in(question: str, today: date) -> tuple[date, str] | None:
     found = {
         day: match[0] for match in _DATE.finditer(question) if _is_asked_about(match) and (day := _day_of(match, today))
     }
-    return found.popitem() if len(found) == 1 else None
+    if len(found) != 1:
+        return None
+    day, words = found.popitem()
+    asks_what_to_do = _WHAT_TO_DO.search(question.replace("’", "'")) and not _RULES_OF_THEN.search(question)
+    return None if day < today and asks_what_to_do else (day, words)
 
 
 def without_day(question: str, today: date) -> str | None:

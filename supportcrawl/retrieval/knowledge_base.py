@@ -65,7 +65,7 @@ class KnowledgeBase:
         """
         watch, question, named = Stopwatch(), question_of(question), asking.get("tenant")
         with watch("policies"):
-            tenant, policies = policies_of(named and label(named), self.policies, self.store.ledger)
+            tenant, policies = policies_of(label(named or "") or None, self.policies, self.store.ledger)
             if settings:
                 policies = {site: _with_settings(policy, settings) for site, policy in policies.items()}
         return Search(self.store, question, asking, tenant, policies, watch).run()

@@ -1,12 +1,15 @@
 """Have a language model word an answer from the passages, through an OpenAI-compatible endpoint."""
 
 import os
+import re
 from dataclasses import dataclass
+from typing import Any
 
 import urllib3
 
 from supportcrawl.errors import ModelError, UsageError
 from supportcrawl.policy.addresses import normalize, origin_of
+from supportcrawl.retrieval.asking import storable
 
 _INSTRUCTIONS = (
     "You answer a customer's question from the numbered sources alone, in the customer's language. "
@@ -15,8 +18,17 @@ _INSTRUCTIONS = (
 )
 _TIMEOUT = urllib3.Timeout(connect=10, read=120)
 _RETRIES = urllib3.Retry(
-    2, read=0, redirect=False, allowed_methods=None, status_forcelist=(429, 502, 503), raise_on_status=False
+    2,
+    read=0,
+    redirect=False,
+    allowed_methods=None,
+    status_forcelist=(429, 502, 503),
+    raise_on_status=False,
+    backoff_factor=1,
+    respect_retry_after_header=False,  # a spent quota can name hours
 )
+# Reasoning models think aloud first. Some servers put the opening tag into the prompt.
+_THOUGHTS = re.compile(r"(?s)\A(?:.*</think(?:ing)?>|\s*<think(?:ing)?>.*)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,12 +45,13 @@ class Writer:
                 "Set SUPPORTCRAWL_LLM_URL (like http://localhost:11434/v1) and SUPPORTCRAWL_LLM_MODEL, "
                 "and SUPPORTCRAWL_LLM_KEY if the endpoint needs a key."
             )
-        return cls(url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions", model)
+        base, mark, query = url.partition("?")
+        return cls(f"{base.rstrip('/').removesuffix('/chat/completions')}/chat/completions{mark}{query}", model)
 
     def write(self, question: str, context: str) -> str:
         messages = [
             {"role": "system", "content": _INSTRUCTIONS},
-            {"role": "user", "content": f"Sources:\n\n{context}\n\nQuestion: {question}"},
+            {"role": "user", "content": f"Sources:\n\n{context}\n\nQuestion: {storable(question)}"},
         ]
         key, host = os.environ.get("SUPPORTCRAWL_LLM_KEY", "").strip(), origin_of(self.url)
         if not (key.isascii() and key.isprintable()):
@@ -59,9 +72,16 @@ class Writer:
             said = said.replace(key, "KEY") if key else said
             raise ModelError(f"The language model at {host} answered {response.status}: {said[:300]}")
         try:
-            text: str = response.json()["choices"][0]["message"]["content"].strip()
+            choice = response.json()["choices"][0]
+            text = storable(_THOUGHTS.sub("", _text_of(choice["message"]["content"]))).strip()
         except (ValueError, LookupError, TypeError, AttributeError):
-            text = ""
+            choice, text = {}, ""
+        if choice.get("finish_reason") in ("length", "content_filter"):  # the lost part may hold the exception
+            raise ModelError(f"The language model at {host} broke off its answer ({choice['finish_reason']}).")
         if not text:
             raise ModelError(f"{host} sent no chat completion with text. Check SUPPORTCRAWL_LLM_URL.")
         return text
+
+
+def _text_of(content: Any) -> str:
+    return content if isinstance(content, str) else "".join(part.get("text", "") for part in content)

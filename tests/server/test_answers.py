@@ -32,6 +32,20 @@ async def test_citations_of_nothing_are_reported(site, project, policy, api):
     check, [passage] = checker(api, answer["query_id"]), answer["passages"]
     for text in ("30 days [1].", "30 days.[^1]", "30日【1】", "[Source 1] and `a[7]`, items[0], [2027]\n```\n[9]\n```"):
         assert check(text) == (True, {"[1]": "current"}), text
+    for mark in (
+        r"\[1\]",
+        "(Source 1)",
+        "【1†source】",
+        "[doc1]",
+        "[Source: 1]",
+        "[1, p. 3]",
+        "[1] [1,000] [5, 10) (2)",
+    ):
+        assert check(f"30 days {mark}.") == (True, {"[1]": "current"}), mark
+    for mark in ("[Source 1, Source 7]", "[1 and 7]", "[1] (sources: 7)"):
+        assert check(f"30 days {mark}.") == (False, {"[1]": "current", "[7]": "nothing"}), mark
+    for link in ("见{}。请", "|{}|", "'{}/'", "({})", "{}—so"):
+        assert check(link.format(passage["url"])) == (True, {passage["url"]: "current"}), link
     assert check("30 days [1, 2][4-999]")[1] == {"[1]": "current"} | {f"[{n}]": "nothing" for n in (2, 4, 999)}
     assert check("30 days.") == (False, {})
     assert check("30 days.", chunk_ids=[passage["chunk_id"]]) == (True, {passage["chunk_id"]: "current"})
@@ -86,17 +100,29 @@ async def test_ask_writes_a_checked_answer_and_calls_no_model_for_a_refusal(site
     assert model.seen[0].headers["authorization"] == "Bearer the-endpoint-key"
     assert f"[1] Deposits: {site.url('deposits')}" in command("ask", QUESTION, "--answer").out
 
+    for model.says in ("<think>Or [7]?</think>\n30 days [1].", [{"type": "text", "text": "30 days [1]."}]):
+        assert rows("ask", f"{QUESTION}\udcff", "--answer")[0]["answer"] == "30 days [1]."
+
     for model.says in ("Within 90 days [9].", "Within 90 days."):
         done = command("ask", QUESTION, "--answer")
         assert (done.status, "90 days" in done.out, "30 days" in done.out) == (1, False, True)
-    assert [row.by for row in table(project, schema.answers)] == ["small"] * 4
+    assert [row.by for row in table(project, schema.answers)] == ["small"] * 6
 
     for model.says, cause in (
         (Reply("Wrong key: the-endpoint-key", 401), "401: Wrong key: KEY"),
         (Reply("<html>"), "no chat completion"),
+        (Reply('{"choices": [{"message": {"content": "Yes [1], unless"}, "finish_reason": "length"}]}'), "broke off"),
         (None, "no chat completion"),
     ):
         done = command("ask", QUESTION, "--answer")
         assert done.status == 1 and cause in done.err
     monkeypatch.delenv("SUPPORTCRAWL_LLM_URL")
     assert command("ask", QUESTION, "--answer").status == 2
+
+
+async def test_blank_fields_are_unset_and_a_nul_blocks_no_trace(project, policy, api):
+    await project.crawl()
+    blanks = dict.fromkeys(("tenant", "access", "as_of", "locale", "version", "classes", "collections"), "")
+    assert api.search(QUESTION, **blanks)["status"] == project.ask(QUESTION, **blanks).status == "ok"
+    api.search(QUESTION, tenant="a\0", locale="\0", attributes={"\0": "\0"})
+    assert len(table(project, schema.traces)) == 3 and rows("gaps") == []

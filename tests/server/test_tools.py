@@ -73,6 +73,15 @@ async def test_the_connection_decides_what_the_tools_show(site, project, policy,
     assert api.call("/mcp", {}, key="sc_wrong").status == 401
 
 
+async def test_a_trace_does_not_name_a_page_that_has_since_been_closed(site, project, policy, api):
+    await project.crawl()
+    why = ("why", {"subject": api.search(QUESTION)["query_id"]})
+    assert site.url("deposits") in str(calls(f"{api.url}/mcp", why))
+    project.write_policy(allow=[rule(site), rule(site, "/help/deposits", access="staff")])
+    [told] = calls(f"{api.url}/mcp", why)
+    assert told["result"]["question"] == QUESTION and site.url("deposits") not in str(told)
+
+
 async def test_a_page_is_read_in_parts_and_only_while_it_is_served(site, project, policy, api):
     await project.crawl()
     mcp, long = f"{api.url}/mcp", site.url("long")
