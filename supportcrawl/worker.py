@@ -1,6 +1,7 @@
 """A process that stays up with the model warm, and runs spiders as events arrive and sites fall due."""
 
 import asyncio
+import gc
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -69,6 +70,7 @@ class Worker:
         from twisted.internet import reactor
 
         self._warm_up()
+        gc.freeze()
         watching = asyncio.ensure_future(self._watch())
         watching.add_done_callback(lambda _: self._stopping or reactor.stop())
         reactor.addSystemEventTrigger("before", "shutdown", setattr, self, "_stopping", True)
@@ -135,6 +137,7 @@ class Worker:
         # Scrapy ends the crawls first, and only then the reactor.
         self._stopping |= bool(crawler.spider) and crawler.stats.get_value("finish_reason") == "shutdown"
         self._pause_after(site, result_of(crawler))
+        gc.collect()  # a crawler is full of cycles, and Python would let dozens pile up
 
     def _pause_after(self, site: str, result: Result) -> None:
         if isinstance(result, SiteBusyError):

@@ -60,6 +60,7 @@ class SiteSpider(Spider):
         if ours:
             self.start_error = UsageError(f"{min(ours)} cannot be given as a spider argument.")
         self._closing: asyncio.Task[None] | None = None
+        self._store: Store | None = None
 
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
@@ -191,7 +192,7 @@ class SiteSpider(Spider):
         policy, dry_run = self.policy, self._dry_run
         wiring.check(self.crawler)
         self.credentials = Credentials(policy, os.environ)
-        store = Store.for_run(data_folder(), dry_run=dry_run)
+        self._store = store = Store.for_run(data_folder(), dry_run=dry_run)
         self.job = Crawl(store, policy, dry_run=dry_run, only=self._only, withdraw_unlisted=self._withdraw_unlisted)
         if policy.file.network.allow_private:
             addresses = (*policy.requested_origins, *policy.file.sitemaps, *policy.file.assets)
@@ -222,6 +223,8 @@ class SiteSpider(Spider):
         if hasattr(self, "job"):
             stopped_by = reason if reason != "finished" else "error" if self._closing else None
             self.summary = await asyncio.to_thread(self.job.finish, stopped_by)
+        if self._store:  # a process that makes many runs would otherwise use up the database's connections
+            self._store.ledger.close()
 
 
 def _flag(value: object) -> bool:

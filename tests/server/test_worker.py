@@ -1,10 +1,12 @@
 """The process that stays up to crawl: whose turn it is, and what it does after a crawl that went wrong."""
 
+import gc
 import os
 import signal
 import subprocess
 import sys
 
+import psutil
 from helpdesk import article
 from project import rule
 from serving import eventually
@@ -28,6 +30,17 @@ def test_a_scheduled_check_waits_for_room_behind_events_and_runs_once():
     assert turns.in_order({"b": ["/3"]}, [("c", ())]) == [("b", ("/3", "/2")), ("a", ("/1",)), ("c", ())]
     turns.take("b", ("/3", "/2"))
     assert turns.in_order({}, []) == [("a", ("/1",))]
+
+
+async def test_a_run_leaves_no_connection_to_the_ledger_open(site, project):
+    site.publish(others=1)
+    project.write_policy(allow=[rule(site)])
+    gc.disable()
+    try:
+        await project.crawl()
+        assert not [file for file in psutil.Process().open_files() if file.path.startswith(f"{project.data}/ledger")]
+    finally:
+        gc.enable()
 
 
 def test_it_outlives_a_crawl_that_scrapy_ends_and_says_an_error_once(site, project):
