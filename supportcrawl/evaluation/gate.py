@@ -95,7 +95,12 @@ def _failure(miss: Miss, result: Result | None = None) -> Failure:
 
 
 def _missed_bounds(gate: Gate, trial: Trial) -> Iterator[Failure]:
-    for check, bounds, side in (("floor", gate.least, "below"), ("ceiling", gate.most, "above")):
+    least = gate.least
+    # Recall leaves out the sources that never got in, so by itself it would pass a site that has lost its pages.
+    recalls = [least[name] for name in ("recall", "text_recall") if name in least]
+    if recalls and trial.scores.coverage is not None and least.keys().isdisjoint(("coverage", "pass_rate")):
+        least["coverage"] = max(recalls)
+    for check, bounds, side in (("floor", least, "below"), ("ceiling", gate.most, "above")):
         for name, bound in bounds.items():
             score = getattr(trial.scores, name)
             if score is None:

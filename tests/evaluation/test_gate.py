@@ -147,6 +147,13 @@ def test_floors_and_ceilings(examples):
     assert slow.startswith("p95_ms is") and slow.endswith("above the ceiling of 0.001")
 
 
+def test_a_floor_on_recall_is_not_met_by_losing_the_pages(examples):
+    only_cases(examples, "- {question: deposit, expected: /help/deposits}\n- {question: pool, expected: /help/pool}")
+    edit(examples, FLOORS, "floors: {recall: 0.9}")
+    [(_, told)] = failures("harbor")
+    assert told.endswith("coverage is 0.5, below the floor of 0.9")
+
+
 def test_with_no_floors_every_case_must_pass(examples):
     only_cases(examples, "- question: When do I get my deposit back?\n- {question: pool, expected: /help/pool}")
     edit(examples, FLOORS, "")
