@@ -83,6 +83,8 @@ def _verdict(status: SiteStatus) -> tuple[str, str]:
         return "warn", "Stale pages"
     if status.waiting_for_review:
         return "warn", "Needs review"
+    if status.frozen:
+        return "warn", "Frozen pages"
     return ("good", "Healthy") if status.served else ("warn", "Nothing served")
 
 
