@@ -1,7 +1,9 @@
 """Bind the port, and serve until SIGTERM or Ctrl-C."""
 
 import gc
+import signal
 import socket
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -48,4 +50,6 @@ def serve(
         gc.freeze()
         gc.set_threshold(2000)
         on_ready(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
+        # Uvicorn raises the signal again when it is done, and dying by it would lose the traces that still wait.
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit())
         server.run([listener])

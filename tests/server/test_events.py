@@ -171,4 +171,4 @@ def test_serve_crawls_what_is_due_and_finishes_its_events_after_a_kill(site, pro
         [fetcher] = psutil.Process(api.process.pid).children()
         port = api.url.rpartition(":")[2]
         assert f"Cannot listen on 127.0.0.1 port {port}" in project.run("serve", "--port", port).stderr
-    assert not fetcher.is_running()
+    assert not fetcher.is_running() and api.process.returncode == 0
