@@ -6,11 +6,14 @@ import random
 import subprocess
 import sys
 import threading
+import zlib
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 SECTIONS = 3
+LISTED = 1000  # further pages are only in the sitemap
 _THINGS = "invoice lease parcel locker boiler permit deposit badge intercom meter garage balcony".split()  # noqa: SIM905
 _ACTIONS = "renew cancel report collect reserve replace transfer inspect".split()  # noqa: SIM905
 _PLACES = ["the portal", "the front desk", "the app", "the office", "the kiosk"]
@@ -25,8 +28,9 @@ class EditableSite(ThreadingHTTPServer):
 
     request_queue_size = 128
 
-    def __init__(self, pages: int) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
+    def __init__(self, pages: int, *, short: bool = False, port: int = 0) -> None:
+        super().__init__(("127.0.0.1", port), _Handler)
+        self.sections, self.sentences = (1, 0) if short else (SECTIONS, 3)
         self.origin = f"http://127.0.0.1:{self.server_port}"
         self.prefix = f"{self.origin}/help/"
         self.editions: dict[int, int | None] = dict.fromkeys(range(pages), 0)
@@ -37,15 +41,15 @@ class EditableSite(ThreadingHTTPServer):
             entries = "".join(f"<url><loc>{self.prefix}{page}</loc></url>" for page in self.editions)
             return f'<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{entries}</urlset>'
         if not name:
-            links = "".join(f'<li><a href="{page}">Guide {page}</a></li>' for page in self.editions)
+            links = "".join(f'<li><a href="{page}">Guide {page}</a></li>' for page in islice(self.editions, LISTED))
             return f"<html><body><main><h1>All guides</h1><ul>{links}</ul></main></body></html>"
         if not name.isdigit() or (edition := self.editions.get(int(name))) is None:
             return None
         choose = random.Random(name).choice
         sections = "".join(
             f"<h2>Part {part}</h2><p>This is edition {edition} of guide G{int(name):05}. "
-            + " ".join(f"You can {choose(_ACTIONS)} your {choose(_THINGS)} at {choose(_PLACES)}." for _ in range(3))
-            for part in range(SECTIONS)
+            + " ".join(f"You can {choose(_ACTIONS)} your {choose(_THINGS)} at {choose(_PLACES)}." for _ in range(self.sentences))
+            for part in range(self.sections)
         )
         return f'<html lang="en"><body><article><h1>Guide G{int(name):05}</h1>{sections}</article></body></html>'
 
@@ -60,7 +64,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         html = self.server.html(self.path.removeprefix("/help/"))
-        tag = f'"{hash(html)}"'
+        tag = f'"{zlib.crc32(str(html).encode())}"'
         status = 404 if html is None else 304 if self.headers["If-None-Match"] == tag else 200
         body = html.encode() if html and status == 200 else b""
         self.send_response(status)
