@@ -30,7 +30,7 @@ class EditableSite(ThreadingHTTPServer):
 
     def __init__(self, pages: int, *, short: bool = False, port: int = 0) -> None:
         super().__init__(("127.0.0.1", port), _Handler)
-        self.sections, self.sentences = (1, 0) if short else (SECTIONS, 3)
+        self._parts, self._fill = (range(1), range(0)) if short else (range(SECTIONS), range(3))
         self.origin = f"http://127.0.0.1:{self.server_port}"
         self.prefix = f"{self.origin}/help/"
         self.editions: dict[int, int | None] = dict.fromkeys(range(pages), 0)
@@ -48,8 +48,8 @@ class EditableSite(ThreadingHTTPServer):
         choose = random.Random(name).choice
         sections = "".join(
             f"<h2>Part {part}</h2><p>This is edition {edition} of guide G{int(name):05}. "
-            + " ".join(f"You can {choose(_ACTIONS)} your {choose(_THINGS)} at {choose(_PLACES)}." for _ in range(self.sentences))
-            for part in range(self.sections)
+            + " ".join(f"You can {choose(_ACTIONS)} your {choose(_THINGS)} at {choose(_PLACES)}." for _ in self._fill)
+            for part in self._parts
         )
         return f'<html lang="en"><body><article><h1>Guide G{int(name):05}</h1>{sections}</article></body></html>'
 

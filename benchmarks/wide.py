@@ -89,12 +89,13 @@ def reading(bench: Bench) -> None:
     command("review show", "review", "show", bench.url(1))
     for name in (
         *("check", "crawl --due", "status", "report", "runs", "decisions t0", "export", "export --site t0", "gaps"),
-        *("review list", "revocations", "hold list", "hold history", "keys list", "gold", "gate", "doctor"),
+        *("review list", "revocations", "hold list", "hold history", "keys list", "gold", "doctor"),
     ):
         command(name)
     cases = [{"question": question_about(n), "expected": bench.url(n), "tenant": "t0"} for n in range(10, 30)]
     (gold := scratch / "gold.jsonl").write_text("\n".join(map(json.dumps, cases)))
     command("eval, 20 cases", "eval", gold)
+    command("gate SITE", "gate", "t0", "--gold", gold)
 
 
 def ruling(bench: Bench) -> None:
@@ -131,7 +132,10 @@ def rebuilding(bench: Bench) -> None:
 def python(bench: Bench) -> None:
     from supportcrawl import KnowledgeBase
 
-    for name, code in (("import", ""), ("start and search", f"KnowledgeBase().search({bench.question!r}, tenant='t0')")):
+    for name, code in (
+        ("import", ""),
+        ("start and search", f"KnowledgeBase().search({bench.question!r}, tenant='t0')"),
+    ):
         bench.process(f"Python: {name}", sys.executable, "-c", f"from supportcrawl import KnowledgeBase\n{code}")
     knowledge = bench.call("Python: KnowledgeBase()", KnowledgeBase)
     knowledge.warm_up()
@@ -224,7 +228,8 @@ def events(bench: Bench) -> None:
         if urllib3.request("POST", f"{url}/v1/events/t0", body=body, headers=signed).status != 202:
             sys.exit("The event was refused.")
         acknowledged, asked = since(start), {"question": question_about(page), "tenant": "t0"}
-        while f"edition 1 of guide G{page:05}" not in urllib3.request("POST", f"{url}/v1/search", json=asked).json()["context"]:
+        edited = f"edition 1 of guide G{page:05}"
+        while edited not in urllib3.request("POST", f"{url}/v1/search", json=asked).json()["context"]:
             if since(start)[1] > 120:
                 sys.exit("The edit did not become searchable.")
             time.sleep(0.2)
@@ -241,8 +246,8 @@ def events(bench: Bench) -> None:
             _, *edits = map(edit, range(11, 17))  # the first waits for the crawling process to start
         finally:
             server.terminate()
-    for name, taken in zip(("POST /v1/events/SITE", "An event, until searchable"), zip(*edits, strict=True), strict=True):
-        bench.note(name, *map(median, zip(*taken, strict=True)))
+    for stage, name in enumerate(("POST /v1/events/SITE", "An event, until searchable")):
+        bench.note(name, *map(median, zip(*(each[stage] for each in edits), strict=True)))
 
 
 PARTS = {part.__name__: part for part in (reading, ruling, events, python, endpoints, rebuilding)}

@@ -9,7 +9,6 @@ from supportcrawl.cli.options import Json
 from supportcrawl.cli.output import emit, say, say_table
 from supportcrawl.cli.reviewing import By, Why, opened, signed, tell_effects
 from supportcrawl.errors import UsageError
-from supportcrawl.records import Outcome
 
 if TYPE_CHECKING:
     from supportcrawl.curation.holds import Hold
@@ -67,10 +66,10 @@ def reinstate(
     """Lift a revocation, and serve its pages again if the policy admits them."""
     from supportcrawl.curation.revoke import reinstate
 
-    failed = False
-    for target in _targets(urls, all_versions, prefix, site, tenant):
-        done = reinstate(*opened(), target, signed(by, why))
-        returned = sum(effect.summary.total(Outcome.ACCEPTED) for effect in done.effects if effect.summary)
+    targets = _targets(urls, all_versions, prefix, site, tenant)
+    results = reinstate(*opened(), targets, signed(by, why))
+    for done in results:
+        target, returned = done.target, done.returned
         if as_json:
             put_off = [effect.put_off for effect in done.effects if effect.put_off]
             emit(target, lifted=done.lifted, returned=returned, still_covering=done.still_covering, put_off=put_off)
@@ -78,8 +77,8 @@ def reinstate(
             say(f"Reinstated {target}. Pages served again: {returned:,}")
         for other in done.still_covering:
             _warn(f"The revocation of {other.scope} {other.subject}, by {other.by}, still stands.")
-        failed |= tell_effects(done.effects) or done.blocked or not done.lifted
-    raise typer.Exit(int(failed))
+    alerted = tell_effects(list({effect.site: effect for done in results for effect in done.effects}.values()))
+    raise typer.Exit(int(alerted or any(done.blocked or not done.lifted for done in results)))
 
 
 @commands.command()

@@ -35,7 +35,7 @@ def place(store: Store, policies: PolicyFolder, targets: Sequence[Target], signa
             cover = survey.known_cover(target)
             keys = set(cover.keys)
             for site, reach in cover.reaches.items():
-                stored = survey.inventories[site].stored
+                stored = survey.inventory(site).stored
                 keys |= {(site, raw_key(stored[url].raw_hash)) for url in reach.urls & stored.keys()}
             upsert(db, legal_holds, [to_row(signature, site=site, key=key, subject=str(target)) for site, key in keys])
             db.execute(insert(hold_history), to_row(signature, subject=str(target), action=PLACED))
@@ -46,10 +46,9 @@ def lift(store: Store, targets: Sequence[Target], signature: Signature) -> list[
     lifted: list[Hold] = []
     with store.ledger.writing() as db:
         for target in targets:
-            rows = db.execute(select(legal_holds.c.site, legal_holds.c.key, legal_holds.c.subject))
-            subjects = {
-                subject for site, key, subject in rows if (site, key) == target.key and subject.startswith(target.scope)
-            }
+            where, key = target.key
+            named = db.scalars(select(legal_holds.c.subject).filter_by(site=where, key=key))
+            subjects = {subject for subject in named if subject.startswith(target.scope)}
             if not subjects:
                 raise UsageError(f"No legal hold stands on {target}. `supportcrawl hold list` lists those that do.")
             lifted += _holds(db, legal_holds.c.subject.in_(subjects))

@@ -1,20 +1,22 @@
 """Revoke and reinstate. A revocation needs no lease, so it works at once while a crawl runs."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cache, partial
 
-from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
+from sqlalchemy import Connection, delete, insert, select, update
 
-from supportcrawl.curation.sites import Effect, Signature, judge_again, known_sites
-from supportcrawl.curation.targets import Cover, Extent, Survey, Target, allows
+from supportcrawl.curation.sites import Effect, KnownSite, Signature, judge_again, known_sites
+from supportcrawl.curation.targets import Cover, Extent, SiteKey, Survey, Target, allows
 from supportcrawl.errors import ForbiddenError, UsageError
 from supportcrawl.ingest import identity
 from supportcrawl.ingest.coverage import Inventory, Reach
 from supportcrawl.ledger import changes, decisions, schema
 from supportcrawl.ledger.database import batches, upsert
 from supportcrawl.ledger.rows import from_row, to_row
-from supportcrawl.ledger.rulings import Revocations
+from supportcrawl.ledger.rulings import Revocation, Revocations
 from supportcrawl.ledger.schema import pages, revocations, revoked_keys
 from supportcrawl.policy.loading import PolicyFolder
 from supportcrawl.reasons import Reason
@@ -46,7 +48,8 @@ class Reinstated:
     target: Target
     lifted: list[Standing]
     still_covering: list[Standing]  # other revocations of some or all of these pages
-    effects: list[Effect]
+    effects: list[Effect]  # shared with the other targets on those sites
+    returned: int  # pages that are served again
 
     @property
     def blocked(self) -> bool:
@@ -113,59 +116,118 @@ def standing(store: Store) -> list[Standing]:
 
 
 def reinstate(
-    store: Store, policies: PolicyFolder, target: Target, signature: Signature, *, also_erased: bool = True
-) -> Reinstated:
-    """Lift the revocations of just this scope. Narrower and wider ones were rulings of their own, and stand."""
+    store: Store, policies: PolicyFolder, targets: Sequence[Target], signature: Signature, *, also_erased: bool = True
+) -> list[Reinstated]:
+    """Lift the revocations of just these scopes. Narrower and wider ones were rulings of their own, and stand.
+
+    All of the targets, or none if no revocation stands on one.
+    """
     with store.ledger.writing() as db:
         survey = Survey(db, store, known_sites(db, policies).values())
-        lifted = _standing(db, revocations.c.scope == target.scope, revocations.c.id.in_(_naming(db, survey, target)))
-        if not also_erased and any(each.erased for each in lifted):
-            raise ForbiddenError(f"{target.subject} was erased. Only those who may erase can let it back in.")
-        cover = survey.cover(target) if lifted else survey.known_cover(target)
-        numbers = [each.id for each in lifted]
-        theirs = revoked_keys.c.revocation_id.in_(numbers)
-        freed = {(row.site, row.key) for row in db.execute(select(revoked_keys).where(theirs))}
-        db.execute(delete(revoked_keys).where(theirs))
-        lifting = {f"lifted_{name}": value for name, value in to_row(signature).items()}
-        db.execute(update(revocations).where(revocations.c.id.in_(numbers)).values(lifting))
-        others = {
-            number
-            for site, inventory in survey.inventories.items()
-            for number in _covering(db, inventory, cover.reaches.get(site, Reach()), survey, target)
-        }
-        still_covering = [each for each in _standing(db) if each.id in others]
-        if not (lifted or still_covering):
-            raise UsageError(f"No revocation stands on {target}. `supportcrawl revocations` lists those that do.")
-        returning = {site: _returning(survey.inventories[site], reach) for site, reach in survey.reaches(freed).items()}
-    effects = [judge_again(store, policies, site, urls, "reinstate") for site, urls in returning.items() if urls]
-    return Reinstated(target, lifted, still_covering, effects)
+        before = _InForce(db, survey)
+        lifted = {target: before.naming(target) for target in targets}
+        for target, theirs in lifted.items():
+            if not also_erased and any(each.erased for each in theirs):
+                raise ForbiddenError(f"{target.subject} was erased. Only those who may erase can let it back in.")
+        covers = [survey.cover(target) if theirs else survey.known_cover(target) for target, theirs in lifted.items()]
+        freed = _lift(db, {each.id for theirs in lifted.values() for each in theirs}, signature)
+        after = _InForce(db, survey)
+        still_covering = {cover.target: after.covering(cover) for cover in covers}
+        returning: dict[Target, dict[str, set[str]]] = {}
+        for target, theirs in lifted.items():
+            if not (theirs or still_covering[target]):
+                raise UsageError(f"No revocation stands on {target}. `supportcrawl revocations` lists those that do.")
+            reaches = survey.reaches({key for each in theirs for key in freed[each.id]})
+            returning[target] = {site: _returning(survey.inventory(site), reach) for site, reach in reaches.items()}
+    effects, returned = _bring_back(store, policies, returning.values())
+    return [
+        Reinstated(
+            target,
+            lifted[target],
+            still_covering[target],
+            [effects[site] for site, urls in by_site.items() if urls],
+            sum(len(urls & returned[site]) for site, urls in by_site.items() if urls),
+        )
+        for target, by_site in returning.items()
+    ]
 
 
-def _standing(db: Connection, *conditions: ColumnElement[bool]) -> list[Standing]:
-    query = select(revocations).where(revocations.c.lifted_at.is_(None), *conditions).order_by(revocations.c.id)
+class _InForce:
+    """The revocations that stand. Ask it all that is wanted before any is lifted."""
+
+    def __init__(self, db: Connection, survey: Survey) -> None:
+        self._survey, self._standing = survey, {each.id: each for each in _standing(db)}
+        self._of_site = cache(partial(Revocations, db))
+
+    def naming(self, target: Target) -> list[Standing]:
+        where, key = target.key
+        found = self._of_site(where).covering([key])
+        for site in self._survey.near(target.key) if target.is_page else ():
+            inventory = self._survey.inventory(site)
+            led_to = (inventory.leads_to.get(url) for url in inventory.spellings(target.subject))
+            found |= self._of_site(site).covering({key}.union(*(identity.own_keys((), name) for name in led_to)))
+        return [each for each in self._in_order(found) if each.scope == target.scope]
+
+    def covering(self, cover: Cover) -> list[Standing]:
+        found: set[Revocation] = set()
+        for site in self._survey.sites.values():
+            if keys := self._keys_in(site, cover):
+                found |= self._of_site(site.name).covering(keys)
+        return self._in_order(found)
+
+    def _keys_in(self, site: KnownSite, cover: Cover) -> set[str]:
+        if not (reach := cover.reaches.get(site.name)):
+            return identity.group_keys(site.tenant, cover.target.subject) if allows(site, cover.target) else set()
+        inventory = self._survey.inventory(site.name)
+        if reach.whole_site:
+            keys = {identity.SITE_KEY, identity.tenant_key(site.tenant)}
+        else:
+            keys = identity.group_keys(site.tenant, cover.target.subject)
+        for page in inventory.readings(reach.identities):
+            if inventory.leads_to.get(page.url) == page.identity:  # a page that has moved away cannot come back
+                keys |= identity.own_keys([page.url], page.identity, page.content_hash)
+                keys |= identity.group_keys(site.tenant, page.url, page.family)
+        return keys
+
+    def _in_order(self, found: Iterable[Revocation]) -> list[Standing]:
+        return [self._standing[number] for number in sorted({each.id for each in found} & self._standing.keys())]
+
+
+def _standing(db: Connection) -> list[Standing]:
+    query = select(revocations).where(revocations.c.lifted_at.is_(None)).order_by(revocations.c.id)
     return [from_row(Standing, row) for row in db.execute(query)]
 
 
-def _naming(db: Connection, survey: Survey, target: Target) -> set[int]:
-    where, key = target.key
-    found = Revocations(db, where).covering([key])
-    for site, inventory in survey.inventories.items() if target.is_page else ():
-        led_to = (inventory.leads_to.get(url) for url in inventory.spellings(target.subject))
-        found |= Revocations(db, site).covering({key}.union(*(identity.own_keys((), name) for name in led_to)))
-    return {revocation.id for revocation in found}
+def _lift(db: Connection, numbers: Iterable[int], signature: Signature) -> dict[int, set[SiteKey]]:
+    """Returns the keys that each of them had."""
+    freed: dict[int, set[SiteKey]] = defaultdict(set)
+    lifting = {f"lifted_{name}": value for name, value in to_row(signature).items()}
+    for batch in batches(numbers):
+        theirs = revoked_keys.c.revocation_id.in_(batch)
+        for row in db.execute(select(revoked_keys).where(theirs)):
+            freed[row.revocation_id].add((row.site, row.key))
+        db.execute(delete(revoked_keys).where(theirs))
+        db.execute(update(revocations).where(revocations.c.id.in_(batch)).values(lifting))
+    return freed
 
 
-def _covering(db: Connection, inventory: Inventory, reach: Reach, survey: Survey, target: Target) -> set[int]:
-    keys = set()
-    for page in inventory.readings(reach.identities):
-        if inventory.leads_to.get(page.url) == page.identity:  # a page that has moved away cannot come back
-            keys |= identity.own_keys([page.url], page.identity, page.content_hash)
-            keys |= identity.group_keys(inventory.tenant, page.url, page.family)
-    if reach.whole_site:
-        keys |= {identity.SITE_KEY, identity.tenant_key(inventory.tenant)}
-    elif reach or allows(survey.sites[inventory.site], target):
-        keys |= identity.group_keys(inventory.tenant, target.subject)
-    return {revocation.id for revocation in Revocations(db, inventory.site).covering(keys)}
+def _bring_back(
+    store: Store, policies: PolicyFolder, returning: Iterable[dict[str, set[str]]]
+) -> tuple[dict[str, Effect], dict[str, set[str]]]:
+    """One run for each site. Returns what it did, and the addresses that it accepted."""
+    wanted: dict[str, set[str]] = defaultdict(set)
+    for by_site in returning:
+        for site, urls in by_site.items():
+            wanted[site] |= urls
+    effects = {site: judge_again(store, policies, site, urls, "reinstate") for site, urls in wanted.items() if urls}
+    accepted: dict[str, set[str]] = defaultdict(set)
+    latest = schema.decisions.c
+    with store.ledger.reading() as db:
+        for site, effect in effects.items():
+            if effect.summary:
+                made = latest.site == site, latest.run_id == effect.summary.run, latest.outcome == Outcome.ACCEPTED
+                accepted[site] = set(db.scalars(select(latest.url).where(*made)))
+    return effects, accepted
 
 
 def _returning(inventory: Inventory, reach: Reach) -> set[str]:

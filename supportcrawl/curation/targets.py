@@ -9,13 +9,13 @@ from sqlalchemy import Connection, select
 from supportcrawl.curation.sites import KnownSite, require
 from supportcrawl.errors import UsageError
 from supportcrawl.ingest import identity
-from supportcrawl.ingest.coverage import Inventory, Reach
+from supportcrawl.ingest.coverage import Inventory, Reach, area_of, could_reach
 from supportcrawl.ledger import pages
 from supportcrawl.ledger.database import batches
 from supportcrawl.ledger.rows import Page
 from supportcrawl.ledger.rulings import EVERY_SITE
 from supportcrawl.ledger.schema import revisions
-from supportcrawl.policy.addresses import normalize
+from supportcrawl.policy.addresses import normalize, origin_of
 from supportcrawl.reasons import Reason
 from supportcrawl.store import Store
 
@@ -84,18 +84,35 @@ class Cover:
 
 
 class Survey:
-    """Some sites as one transaction sees them."""
+    """Some sites as one transaction sees them. A site is read only when a key could reach it."""
 
     def __init__(self, db: Connection, store: Store, sites: Iterable[KnownSite]) -> None:
         self._db, self._store = db, store
         self.sites = {site.name: site for site in sites}
-        self.inventories = {name: Inventory(db, name, site.tenant) for name, site in self.sites.items()}
+        self._inventories: dict[str, Inventory] = {}
+        self._in_area: dict[str, list[str]] = {}
         self._read: set[tuple[str, str]] = set()
+
+    def inventory(self, site: str) -> Inventory:
+        if site not in self._inventories:
+            self._inventories[site] = Inventory(self._db, site, self.sites[site].tenant)
+        return self._inventories[site]
+
+    def near(self, *keys: SiteKey) -> list[str]:
+        """The sites that one of these keys could reach."""
+        found = {where for where, _ in keys if where in self.sites}
+        for area in {area_of(key) for where, key in keys if where == EVERY_SITE}:
+            if area not in self._in_area:
+                self._in_area[area] = [
+                    name for name, site in self.sites.items() if could_reach(self._db, area, name, site.tenant)
+                ]
+            found.update(self._in_area[area])
+        return sorted(found)
 
     def cover(self, target: Target) -> Cover:
         keys = {target.key}
         if target.is_page:
-            for site in self.sites:
+            for site in self.near(target.key):
                 keys |= self._keys_of_page(site, target)
         reaches = self.reaches(keys)
         for site, reach in reaches.items() if target.is_address else ():
@@ -115,18 +132,20 @@ class Survey:
 
     def has_content(self, cover: Cover) -> bool:
         return any(
-            reach.whole_site or reach.identities or reach.urls & self.inventories[site].stored.keys()
+            reach.whole_site or reach.identities or reach.urls & self.inventory(site).stored.keys()
             for site, reach in cover.reaches.items()
         )
 
     def content_of(self, cover: Cover, site: str) -> set[str]:
         """The covered addresses that lead to a page of the site or have stored bytes, not those it only links to."""
-        inventory, reach = self.inventories[site], cover.reaches.get(site, Reach())
+        if not (reach := cover.reaches.get(site)):
+            return set()
+        inventory = self.inventory(site)
         return {url for url in reach.urls if inventory.leads_to.get(url) or url in inventory.stored}
 
     def read_unpublished(self, site: str, urls: Iterable[str]) -> None:
         """Learn the text and the family of stored pages that are not served as they are, such as quarantined ones."""
-        inventory = self.inventories[site]
+        inventory = self.inventory(site)
         for url in urls:
             row = inventory.stored.get(url)
             if not row or not row.identity or (site, url) in self._read:
@@ -146,19 +165,17 @@ class Survey:
 
     def reaches(self, keys: set[SiteKey]) -> dict[str, Reach]:
         reaches = {
-            site: inventory.reach({key for where, key in keys if where in (site, EVERY_SITE)})
-            for site, inventory in self.inventories.items()
+            site: self.inventory(site).reach({key for where, key in keys if where in (site, EVERY_SITE)})
+            for site in self.near(*keys)
         }
         return {site: reach for site, reach in reaches.items() if reach}
 
     def _keys_of_page(self, site: str, target: Target) -> set[SiteKey]:
-        inventory = self.inventories[site]
+        inventory = self.inventory(site)
         named = identity.own_keys({target.subject, *inventory.under_other_slugs(target.subject)})
         reach = inventory.reach(named, onwards=True)
         # The same bytes can read differently at two addresses, because relative links are resolved.
-        articles = [row for row in inventory.stored.values() if row.identity]
-        bodies = {row.raw_hash for row in articles if row.url in reach.urls}
-        copies = identity.own_keys(row.url for row in articles if row.raw_hash in bodies)
+        copies = identity.own_keys(inventory.with_the_same_bytes(reach.urls))
         reach = inventory.reach(named | copies, onwards=True)
         self.read_unpublished(site, reach.urls)
         keys = self._own_keys(site, reach, by_text=True) | self._keys_of_forerunners(site, reach)
@@ -169,7 +186,7 @@ class Survey:
 
     def _keys_of_forerunners(self, site: str, reach: Reach) -> set[SiteKey]:
         """A page that moved with no redirect left a withdrawn one behind, with a text that it once had."""
-        inventory, query = self.inventories[site], select(revisions.c.content_hash).where(revisions.c.site == site)
+        inventory, query = self.inventory(site), select(revisions.c.content_hash).where(revisions.c.site == site)
         texts = {
             key
             for batch in batches(reach.identities)
@@ -186,7 +203,7 @@ class Survey:
 
     def _own_keys(self, site: str, reach: Reach, *, by_text: bool) -> set[SiteKey]:
         """What still names these pages after a move."""
-        inventory = self.inventories[site]
+        inventory = self.inventory(site)
         urls = {url for url in reach.urls if by_text or inventory.leads_to.get(url) in reach.identities}
         names = identity.own_keys(urls).union(*(identity.own_keys((), name) for name in reach.identities))
         readings = inventory.readings(reach.identities) if by_text else []
@@ -197,9 +214,7 @@ class Survey:
 
 def allows(site: KnownSite, target: Target) -> bool:
     """Whether a crawl of this site could meet the target, which is an address or a prefix."""
-    if not site.policy:
+    if not site.policy or origin_of(target.subject) not in site.policy.scope.origins:
         return False
-    above_a_rule = any(
-        target.key[1] in identity.group_keys(site.tenant, rule.prefix) for rule in site.policy.file.allow
-    )
+    above_a_rule = any(target.is_above(rule.prefix) for rule in site.policy.file.allow)
     return above_a_rule or bool(site.policy.scope.judge(target.subject).rule)

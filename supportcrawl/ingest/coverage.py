@@ -1,19 +1,31 @@
 """Which of a site's pages and addresses a set of keys covers, and which are under legal hold."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, bindparam, exists, func, or_, select
 
 from supportcrawl.ingest import identity
-from supportcrawl.ledger import pages
+from supportcrawl.ledger import pages, schema
 from supportcrawl.ledger.rows import Page
 from supportcrawl.ledger.rulings import EVERY_SITE
 from supportcrawl.ledger.schema import decisions, legal_holds, policies, runs, sources
 from supportcrawl.reasons import Reason
+
+_ORIGIN_IN_KEY = re.compile(r"(?<= )https?://[^/? ]+")
+_HAS_MET = select(
+    or_(
+        *(
+            exists().where(each.table.c.site == bindparam("site"), each >= bindparam("from"), each < bindparam("to"))
+            for each in (decisions.c.url, sources.c.url, *schema.pages.c["identity", "url", "family"])
+        )
+    )
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,12 +81,13 @@ class Inventory:
 
     def under_other_slugs(self, url: str) -> set[str]:
         """Where the article that this address names by its id is cited. No crawl need have met the address."""
-        stems = (
-            (page.url, "".join(page.url.partition(number)[:2]))
-            for page in self.pages.values()
-            if (number := identity.article_id_in(page.family)) and number in page.url
-        )
-        return {cited for cited, stem in stems if url.startswith(stem) and not url[len(stem) :][:1].isalnum()}
+        stems = (url[:end] for end in range(len(url) + 1) if not url[end : end + 1].isalnum())
+        return {cited for stem in stems for cited in self._by_stem.get(stem, ())}
+
+    def with_the_same_bytes(self, urls: Iterable[str]) -> set[str]:
+        """The addresses of articles whose stored bytes are those of one of these."""
+        rows = (self.stored.get(url) for url in urls)
+        return {url for row in rows if row and row.identity for url in self._by_bytes[row.raw_hash]}
 
     def with_keys(self, keys: Iterable[str]) -> set[str]:
         return {name for key in keys for name in self._identities.get(key, ())}
@@ -101,6 +114,23 @@ class Inventory:
                 waiting += earlier
         return Reach(found, urls)
 
+    @cached_property
+    def _by_stem(self) -> dict[str, list[str]]:
+        """Cited addresses, by their start up to the end of the article's id."""
+        found: dict[str, list[str]] = defaultdict(list)
+        for page in self.pages.values():
+            if (number := identity.article_id_in(page.family)) and number in page.url:
+                found["".join(page.url.partition(number)[:2])].append(page.url)
+        return found
+
+    @cached_property
+    def _by_bytes(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = defaultdict(list)
+        for row in self.stored.values():
+            if row.identity:
+                found[row.raw_hash].append(row.url)
+        return found
+
     def _destinations(self, urls: Iterable[str]) -> set[str]:
         found: set[str] = set()
         for url in urls:
@@ -108,6 +138,20 @@ class Inventory:
                 found.add(name)
                 url = self.pages[name].url if name in self.pages else url
         return found
+
+
+def area_of(key: str) -> str:
+    """The origin in a key, or the key itself if it holds none."""
+    return origin[0] if not key.startswith(identity.tenant_key("")) and (origin := _ORIGIN_IN_KEY.search(key)) else key
+
+
+def could_reach(db: Connection, area: str, site: str, tenant: str) -> bool:
+    """Whether a key of this area could cover anything of the site. Asking is far quicker than an `Inventory`."""
+    if area.startswith(identity.tenant_key("")):
+        return area == identity.tenant_key(tenant)
+    if area.startswith(("http://", "https://")):  # whatever can follow an origin sorts before @
+        return bool(db.scalar(_HAS_MET, {"site": site, "from": area, "to": f"{area}@"}))
+    return True
 
 
 def raw_key(raw_hash: str) -> str:
@@ -121,7 +165,9 @@ def hold_keys(db: Connection, site: str) -> set[str]:
 
 def held(db: Connection, site: str, tenant: str) -> Reach:
     keys = hold_keys(db, site)
-    return Inventory(db, site, tenant).reach(keys, onwards=True) if keys else Reach()
+    if not any(could_reach(db, area, site, tenant) for area in set(map(area_of, keys))):
+        return Reach()
+    return Inventory(db, site, tenant).reach(keys, onwards=True)
 
 
 def last_policies(db: Connection) -> dict[str, dict[str, Any]]:

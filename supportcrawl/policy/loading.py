@@ -1,8 +1,9 @@
 """Policy files to policies, with errors that name the file, the line and the fix."""
 
+import os
 import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, get_args
@@ -25,23 +26,21 @@ _EXPECTED = {"dict_type": "keys and values", "model_type": "keys and values", "s
 
 
 class PolicyFolder:
-    """The policies as they stand on disk now: a file is read again when it changes."""
+    """The policies as they stand on disk now: a file is read each time, and parsed again when it changes."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self._loaded: dict[Path, tuple[bytes, Policy]] = {}
         self._list_stamps: dict[Path, object] = {}
+        self._listed: tuple[list[str], dict[str, Path]] = [], {}
 
     def files(self) -> dict[str, Path]:
         if not self.path.is_dir():
             raise PolicyError(f"There is no policies folder at {self.path}. Run `supportcrawl init URL` to make one.")
-        files: dict[str, Path] = {}
-        for path in sorted(self.path.iterdir()):
-            if path.suffix.lower() in (".yaml", ".yml") and not path.name.startswith("."):
-                if path.stem in files:
-                    raise PolicyError(f"{files[path.stem]} and {path.name} name the same site. Remove one.")
-                files[path.stem] = path
-        return files
+        listed = self._listed
+        if (names := os.listdir(self.path)) != listed[0]:  # noqa: PTH208 - each search asks, and a Path is slow to make
+            listed = self._listed = names, _by_site(self.path / name for name in sorted(names))
+        return dict(listed[1])
 
     def path_of(self, site: str) -> Path:
         files = self.files()
@@ -58,8 +57,7 @@ class PolicyFolder:
 
     def load(self, path: Path) -> Policy:
         try:
-            with path.open("rb") as file:
-                source = file.read(min(path.stat().st_size, MAX_POLICY_BYTES) + 1)
+            source = _read(path)
         except OSError as error:
             raise PolicyError(f"{path}: {error.strerror}") from None
         known = self._loaded.get(path)
@@ -69,6 +67,27 @@ class PolicyFolder:
             known = self._loaded[path] = source, _with_list(keys, path)
             self._list_stamps[path] = stamp
         return known[1]
+
+
+def _by_site(paths: Iterable[Path]) -> dict[str, Path]:
+    files: dict[str, Path] = {}
+    for path in paths:
+        if path.suffix.lower() in (".yaml", ".yml") and not path.name.startswith("."):
+            if path.stem in files:
+                raise PolicyError(f"{files[path.stem]} and {path.name} name the same site. Remove one.")
+            files[path.stem] = path
+    return files
+
+
+def _read(path: Path) -> bytes:
+    """With no file object, which would cost more than the reading: each search reads every policy."""
+    descriptor, source = os.open(path, os.O_RDONLY), b""
+    try:
+        while len(source) <= MAX_POLICY_BYTES and (more := os.read(descriptor, 65_536)):
+            source += more
+        return source
+    finally:
+        os.close(descriptor)
 
 
 def parse_policy(source: bytes, path: Path, list_source: bytes | None = None) -> Policy:
@@ -89,8 +108,8 @@ def list_path(file: PolicyFile, path: Path) -> Path | None:
 
 
 def _list_stamp(file: PolicyFile, path: Path) -> object:
-    with suppress(OSError):
-        if listed := list_path(file, path):
+    if listed := list_path(file, path):
+        with suppress(OSError):
             status = listed.stat()
             return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
     return None

@@ -134,7 +134,7 @@ class Serving(RuleBasedStateMachine):
             revoke(self.store, self.policies, [target], Signature.of("operator"))
             page.withdraw()
         else:
-            reinstate(self.store, self.policies, target, Signature.of("operator"))
+            reinstate(self.store, self.policies, [target], Signature.of("operator"))
             page.follow_the_source(self.window)
 
     @rule(data=st.data())

@@ -8,6 +8,8 @@ from project import rule
 from supportcrawl.curation.revoke import revoke
 from supportcrawl.curation.sites import Signature
 from supportcrawl.curation.targets import Extent, Target
+from supportcrawl.ingest import identity
+from supportcrawl.ingest.coverage import area_of, could_reach
 from supportcrawl.policy.loading import PolicyFolder
 from supportcrawl.store import Store
 
@@ -145,6 +147,40 @@ async def test_a_page_is_revoked_in_every_site_and_a_tenant_in_its_own(site, pro
     project.write_policy("pier", tenant="quay", allow=[rule(site)])
     await project.crawl("pier")
     assert [row["tenant"] for row in rows("export")] == ["harbor"]
+
+
+async def test_several_addresses_are_reinstated_in_one_run_or_not_at_all(site, project):
+    await crawled(site, project, {name: article(name) for name in ("keys", "rent", "pets")})
+    urls = [site.url("keys"), site.url("rent")]
+    rows("revoke", *urls)
+    assert command("reinstate", *urls, site.url("pets")).status == 2 and slugs(site, project) == {"pets"}
+    assert [each["returned"] for each in rows("reinstate", *urls)] == [1, 1]
+    assert slugs(site, project) == {"keys", "rent", "pets"}
+    assert [each["kind"] for each in rows("runs")] == ["reinstate", "crawl"]
+
+
+async def test_another_revoked_site_does_not_block_reinstating_this_one(site, project):
+    await crawled(site, project, {"deposits": deposits()})
+    project.write_policy("quay", tenant="quay", allow=["https://quay.example/help/"])
+    for name in ("harbor", "quay"):
+        rows("revoke", "--site", name)
+    assert rows("reinstate", "--site", "harbor")[0]["still_covering"] == []
+
+
+async def test_a_key_could_reach_only_the_sites_that_have_met_its_origin_or_are_its_tenants(site, project):
+    await crawled(site, project, {"deposits": article("deposits")}, tenant="harbor")
+    expected = {
+        identity.address_key(site.url("never-met")): True,
+        identity.prefix_key(site.origin): True,
+        identity.family_key(identity.article_family(site.url(), "7")): True,
+        identity.family_key(f"{site.origin}?page=7"): True,
+        identity.tenant_key("harbor"): True,
+        identity.SITE_KEY: True,
+        identity.address_key(f"https://quay.example/?from={site.url()}"): False,
+        identity.tenant_key("quay"): False,
+    }
+    with Store(project.data).ledger.reading() as db:
+        assert {key: could_reach(db, area_of(key), "harbor", "harbor") for key in expected} == expected
 
 
 async def test_a_broken_policy_or_a_busy_site_stops_no_ruling(site, project):

@@ -116,7 +116,7 @@ async def test_revoked_and_erased_pages_stay_out_and_a_lost_revision_withdraws_n
     revoked, erased, reinstated = (Target.of(Extent.PAGE, site.url(name)) for name in names)
     revoke(*at_hand, [revoked], signature)
     erase(*at_hand, [erased, reinstated], signature)
-    reinstate(*at_hand, reinstated, signature)
+    reinstate(*at_hand, [reinstated], signature)
     await project.crawl()
     before = project.served()
     assert left(roll(project, first)) == {"revoked": "revoked", "erased": "revoked", "reinstated": "unreadable"}

@@ -109,7 +109,7 @@ async def test_rulings_are_told_with_who_and_why(site, project):
     revoke(store, policies, [prefix], Signature.of("support lead", "wrong prices"))
     assert why(project, url).service.code == why(project, site.url("unmet")).service.code == "revoked"
     assert why(project, answer.query_id).citations[0].service.code == "revoked"
-    reinstate(store, policies, prefix, Signature.of("editor", "corrected"))
+    reinstate(store, policies, [prefix], Signature.of("editor", "corrected"))
     assert why(project, url).service.served
     erase(store, policies, [Target.of(Extent.PAGE, url)], Signature.of("legal", "a complaint"))
     story = why(project, url)

@@ -57,7 +57,7 @@ class Acting(Reading):
 
     def reinstate(self, target: Target, why: str) -> Reinstated:
         signature, is_admin = self._signed(Role.OPERATOR, [target], why), self.caller.has(Role.ADMIN)
-        done = revoke.reinstate(self._store, self._every_policy, target, signature, also_erased=is_admin)
+        [done] = revoke.reinstate(self._store, self._every_policy, [target], signature, also_erased=is_admin)
         lifted, others = (
             [self._told(each) for each in found if self._concerns(each)] for found in (done.lifted, done.still_covering)
         )
