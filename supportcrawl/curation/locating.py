@@ -22,9 +22,10 @@ class Located:
 
 def locate(db: Connection, address: str, among: str | Collection[str] | None = None) -> list[Located]:
     """One for each site that has met the address. Sites that merely link to another's page are left out."""
-    found = []
-    for name in crawled_sites(db) if among is None else [among] if isinstance(among, str) else among:
-        if first := next(filter(None, (decision_on(db, name, url) for url in spellings(address))), None):
+    found, urls = [], spellings(address)
+    sites = crawled_sites(db) if among is None else [among] if isinstance(among, str) else among
+    for name in decisions.sites_meeting(db, sites, urls):
+        if first := next(filter(None, (decision_on(db, name, url) for url in urls)), None):
             found.append(_follow(db, name, first))
     own = [each for each in found if each.way[0].reason not in (Reason.OTHER_ORIGIN, Reason.OUTSIDE_PREFIX)]
     return own or found

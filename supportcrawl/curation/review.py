@@ -65,11 +65,12 @@ def queue(store: Store, policies: PolicyFolder, site: str | None = None, reason:
 def find(store: Store, policies: PolicyFolder, url: str, site: str | None = None) -> Waiting:
     """The page at this address that waits for review, or that was rejected and can still be approved."""
     address = Target.of(Extent.PAGE, url).subject.removesuffix("/")
+    urls = address, f"{address}/"
     with store.ledger.reading() as db:
         met = [
             (name, decision)
-            for name in _sites(policies, site)
-            for first in decisions.latest(db, name, _LATEST.url.in_((address, f"{address}/")))
+            for name in decisions.sites_meeting(db, _sites(policies, site), urls)
+            for first in decisions.latest(db, name, _LATEST.url.in_(urls))
             for decision in decisions.latest(db, name, _LATEST.url == (first.url, *first.redirects)[-1])
         ]
         found = {name: page for name, decision in met if (page := _doubted(db, name, decision))}

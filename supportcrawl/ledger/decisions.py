@@ -1,6 +1,6 @@
 """The latest decision on each URL, and its history."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, insert, select
@@ -32,6 +32,12 @@ def record(db: Connection, site: str, run_id: int | None, made: Iterable[Decisio
 def latest(db: Connection, site: str, *conditions: ColumnElement[bool]) -> Iterator[Decision]:
     query = select(decisions).where(decisions.c.site == site, *conditions).order_by(decisions.c.url)
     return map(from_row, db.execute(query))
+
+
+def sites_meeting(db: Connection, sites: Collection[str], urls: Collection[str]) -> list[str]:
+    """Those of the sites that have a decision on one of these addresses."""
+    met = set(db.scalars(select(decisions.c.site).where(decisions.c.site.in_(sites), decisions.c.url.in_(urls))))
+    return [site for site in sites if site in met]
 
 
 def from_row(row: Row[Any]) -> Decision:

@@ -3,18 +3,28 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import starmap
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, select
 
 from supportcrawl.ledger.database import batches
 from supportcrawl.ledger.events import HOLD
-from supportcrawl.ledger.rows import Page, Revision, Source, StoredChunk, from_row
+from supportcrawl.ledger.rows import Page, Revision, Source, StoredChunk, columns_for, from_row
 from supportcrawl.ledger.schema import chunks, pages, revisions, sources
 
 _ONE_SOURCE = select(sources).where(sources.c.site == bindparam("site"), sources.c.url == bindparam("url"))
-_LIVE = select(revisions, HOLD, pages.c.verified_at, pages.c.modified_at.label("page_modified_at")).join_from(
-    pages, revisions, pages.c.revision_id == revisions.c.id
+_LIVE = select(
+    revisions.c.id,
+    *columns_for(Revision, revisions),
+    HOLD,
+    *pages.c["verified_at", "modified_at"],
+    revisions.c.indexed_at,
+).join_from(pages, revisions, pages.c.revision_id == revisions.c.id)
+_CHUNKS = (
+    select(chunks.c.revision_id, *columns_for(StoredChunk, chunks))
+    .where(chunks.c.revision_id.in_(bindparam("ids", expanding=True)))
+    .order_by(*chunks.primary_key)
 )
 
 
@@ -31,7 +41,8 @@ class LiveRevision:
 
 
 def of_site(db: Connection, site: str) -> dict[str, Page]:
-    return {row.identity: from_row(Page, row) for row in db.execute(select(pages).where(pages.c.site == site))}
+    rows = db.execute(select(*columns_for(Page, pages)).where(pages.c.site == site))
+    return {page.identity: page for page in starmap(Page, rows)}
 
 
 def source(db: Connection, site: str, url: str) -> Source | None:
@@ -41,9 +52,7 @@ def source(db: Connection, site: str, url: str) -> Source | None:
 
 def source_reasons(db: Connection, site: str) -> dict[str, str]:
     """Each address with stored bytes, and what was decided on them."""
-    return {
-        row.url: row.reason for row in db.execute(select(sources.c.url, sources.c.reason).where(sources.c.site == site))
-    }
+    return dict(db.execute(select(sources.c.url, sources.c.reason).where(sources.c.site == site)).all())
 
 
 def live(db: Connection, *conditions: ColumnElement[bool]) -> Iterator[LiveRevision]:
@@ -53,13 +62,11 @@ def live(db: Connection, *conditions: ColumnElement[bool]) -> Iterator[LiveRevis
 def chunks_of(db: Connection, revision_ids: Collection[int]) -> dict[int, list[StoredChunk]]:
     found: dict[int, list[StoredChunk]] = {revision_id: [] for revision_id in revision_ids}
     for batch in batches(revision_ids):
-        query = select(chunks).where(chunks.c.revision_id.in_(batch)).order_by(chunks.c.revision_id, chunks.c.ordinal)
-        for row in db.execute(query):
-            found[row.revision_id].append(from_row(StoredChunk, row))
+        for revision_id, *chunk in db.execute(_CHUNKS, {"ids": batch}):
+            found[revision_id].append(StoredChunk(*chunk))
     return found
 
 
 def _live_revision(row: Row[Any]) -> LiveRevision:
-    return LiveRevision(
-        row.id, from_row(Revision, row), row.hold, row.verified_at, row.page_modified_at, row.indexed_at
-    )
+    number, *revision, hold, verified_at, modified_at, indexed_at = row
+    return LiveRevision(number, Revision(*revision), hold, verified_at, modified_at, indexed_at)

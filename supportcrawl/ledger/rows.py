@@ -8,7 +8,7 @@ from enum import StrEnum
 from functools import cache
 from typing import Any, TypeVar
 
-from sqlalchemy import Row
+from sqlalchemy import Column, Row, Table
 
 T = TypeVar("T")
 
@@ -114,6 +114,11 @@ def unpack_links(packed: bytes) -> list[str]:
 def from_row(kind: type[T], row: Row[Any]) -> T:
     columns = row._mapping
     return kind(*(columns[name] for name in _names(kind)))  # type: ignore[arg-type]
+
+
+def columns_for(kind: type, table: Table) -> list[Column[Any]]:
+    """In the order of its fields: for many rows, `kind(*row)` is several times as quick as `from_row`."""
+    return [table.c[name] for name in _names(kind)]
 
 
 def to_row(record: object, **further: object) -> dict[str, Any]:
