@@ -146,5 +146,7 @@ def _carry_rulings(newer: Ledger, store: Store, policies: PolicyFolder) -> None:
 
 def _stored_at(survey: Survey, cover: Cover) -> set[str]:
     return {
-        page.url for site, reach in cover.reaches.items() for page in survey.inventory(site).readings(reach.identities)
+        page.url
+        for site, reach in cover.reaches.items()
+        for page in survey.inventories[site].readings(reach.identities)
     }

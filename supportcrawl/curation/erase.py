@@ -67,7 +67,7 @@ def erase(
         with store.ledger.reading() as db:
             survey = Survey(db, store, sites)
             for site in survey.sites if any(target.is_page for target in targets) else ():
-                survey.read_unpublished(site, survey.inventory(site).stored)
+                survey.read_unpublished(site, survey.inventories[site].stored)
             covers = [survey.cover(target) for target in targets]
         with store.ledger.writing() as db:
             numbers = [revoke.record(db, survey, cover, signature).revocation for cover in covers]
@@ -115,7 +115,7 @@ def _delete(db: Connection, survey: Survey, covers: Sequence[Cover], numbers: Se
         kept: set[str] = set()
         count = 0
         for site, reach in cover.reaches.items():
-            free, leads_to = reach.without(held[site]), survey.inventory(site).leads_to
+            free, leads_to = reach.without(held[site]), survey.inventories[site].leads_to
             erased |= {url for url in free.urls if leads_to.get(url)}
             kept |= {url for url in reach.urls - free.urls if leads_to.get(url) or cover.target.is_page}
             count += len(_revisions_of(db, site, free))

@@ -35,7 +35,7 @@ def place(store: Store, policies: PolicyFolder, targets: Sequence[Target], signa
             cover = survey.known_cover(target)
             keys = set(cover.keys)
             for site, reach in cover.reaches.items():
-                stored = survey.inventory(site).stored
+                stored = survey.inventories[site].stored
                 keys |= {(site, raw_key(stored[url].raw_hash)) for url in reach.urls & stored.keys()}
             upsert(db, legal_holds, [to_row(signature, site=site, key=key, subject=str(target)) for site, key in keys])
             db.execute(insert(hold_history), to_row(signature, subject=str(target), action=PLACED))

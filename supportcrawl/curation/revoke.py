@@ -138,7 +138,7 @@ def reinstate(
             if not (theirs or still_covering[target]):
                 raise UsageError(f"No revocation stands on {target}. `supportcrawl revocations` lists those that do.")
             reaches = survey.reaches({key for each in theirs for key in freed[each.id]})
-            returning[target] = {site: _returning(survey.inventory(site), reach) for site, reach in reaches.items()}
+            returning[target] = {site: _returning(survey.inventories[site], reach) for site, reach in reaches.items()}
     effects, returned = _bring_back(store, policies, returning.values())
     return [
         Reinstated(
@@ -163,7 +163,7 @@ class _InForce:
         where, key = target.key
         found = self._of_site(where).covering([key])
         for site in self._survey.near(target.key) if target.is_page else ():
-            inventory = self._survey.inventory(site)
+            inventory = self._survey.inventories[site]
             led_to = (inventory.leads_to.get(url) for url in inventory.spellings(target.subject))
             found |= self._of_site(site).covering({key}.union(*(identity.own_keys((), name) for name in led_to)))
         return [each for each in self._in_order(found) if each.scope == target.scope]
@@ -178,7 +178,7 @@ class _InForce:
     def _keys_in(self, site: KnownSite, cover: Cover) -> set[str]:
         if not (reach := cover.reaches.get(site.name)):
             return identity.group_keys(site.tenant, cover.target.subject) if allows(site, cover.target) else set()
-        inventory = self._survey.inventory(site.name)
+        inventory = self._survey.inventories[site.name]
         if reach.whole_site:
             keys = {identity.SITE_KEY, identity.tenant_key(site.tenant)}
         else:

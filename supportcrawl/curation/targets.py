@@ -83,20 +83,25 @@ class Cover:
     reaches: dict[str, Reach]  # by site
 
 
+class _Inventories(dict[str, Inventory]):
+    """By site. Each is read when it is first asked for."""
+
+    def __init__(self, db: Connection, sites: dict[str, KnownSite]) -> None:
+        self._db, self._sites = db, sites
+
+    def __missing__(self, site: str) -> Inventory:
+        return self.setdefault(site, Inventory(self._db, site, self._sites[site].tenant))
+
+
 class Survey:
     """Some sites as one transaction sees them. A site is read only when a key could reach it."""
 
     def __init__(self, db: Connection, store: Store, sites: Iterable[KnownSite]) -> None:
         self._db, self._store = db, store
         self.sites = {site.name: site for site in sites}
-        self._inventories: dict[str, Inventory] = {}
+        self.inventories = _Inventories(db, self.sites)
         self._in_area: dict[str, list[str]] = {}
         self._read: set[tuple[str, str]] = set()
-
-    def inventory(self, site: str) -> Inventory:
-        if site not in self._inventories:
-            self._inventories[site] = Inventory(self._db, site, self.sites[site].tenant)
-        return self._inventories[site]
 
     def near(self, *keys: SiteKey) -> list[str]:
         """The sites that one of these keys could reach."""
@@ -132,7 +137,7 @@ class Survey:
 
     def has_content(self, cover: Cover) -> bool:
         return any(
-            reach.whole_site or reach.identities or reach.urls & self.inventory(site).stored.keys()
+            reach.whole_site or reach.identities or reach.urls & self.inventories[site].stored.keys()
             for site, reach in cover.reaches.items()
         )
 
@@ -140,12 +145,12 @@ class Survey:
         """The covered addresses that lead to a page of the site or have stored bytes, not those it only links to."""
         if not (reach := cover.reaches.get(site)):
             return set()
-        inventory = self.inventory(site)
+        inventory = self.inventories[site]
         return {url for url in reach.urls if inventory.leads_to.get(url) or url in inventory.stored}
 
     def read_unpublished(self, site: str, urls: Iterable[str]) -> None:
         """Learn the text and the family of stored pages that are not served as they are, such as quarantined ones."""
-        inventory = self.inventory(site)
+        inventory = self.inventories[site]
         for url in urls:
             row = inventory.stored.get(url)
             if not row or not row.identity or (site, url) in self._read:
@@ -165,13 +170,13 @@ class Survey:
 
     def reaches(self, keys: set[SiteKey]) -> dict[str, Reach]:
         reaches = {
-            site: self.inventory(site).reach({key for where, key in keys if where in (site, EVERY_SITE)})
+            site: self.inventories[site].reach({key for where, key in keys if where in (site, EVERY_SITE)})
             for site in self.near(*keys)
         }
         return {site: reach for site, reach in reaches.items() if reach}
 
     def _keys_of_page(self, site: str, target: Target) -> set[SiteKey]:
-        inventory = self.inventory(site)
+        inventory = self.inventories[site]
         named = identity.own_keys({target.subject, *inventory.under_other_slugs(target.subject)})
         reach = inventory.reach(named, onwards=True)
         # The same bytes can read differently at two addresses, because relative links are resolved.
@@ -186,7 +191,7 @@ class Survey:
 
     def _keys_of_forerunners(self, site: str, reach: Reach) -> set[SiteKey]:
         """A page that moved with no redirect left a withdrawn one behind, with a text that it once had."""
-        inventory, query = self.inventory(site), select(revisions.c.content_hash).where(revisions.c.site == site)
+        inventory, query = self.inventories[site], select(revisions.c.content_hash).where(revisions.c.site == site)
         texts = {
             key
             for batch in batches(reach.identities)
@@ -203,7 +208,7 @@ class Survey:
 
     def _own_keys(self, site: str, reach: Reach, *, by_text: bool) -> set[SiteKey]:
         """What still names these pages after a move."""
-        inventory = self.inventory(site)
+        inventory = self.inventories[site]
         urls = {url for url in reach.urls if by_text or inventory.leads_to.get(url) in reach.identities}
         names = identity.own_keys(urls).union(*(identity.own_keys((), name) for name in reach.identities))
         readings = inventory.readings(reach.identities) if by_text else []
