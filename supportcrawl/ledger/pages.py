@@ -1,12 +1,12 @@
 """Reads of a site's pages, sources and revisions."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import starmap
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, bindparam, select
+from sqlalchemy import ColumnElement, Connection, bindparam, select
 
 from supportcrawl.ledger.database import batches
 from supportcrawl.ledger.events import HOLD
@@ -67,6 +67,6 @@ def chunks_of(db: Connection, revision_ids: Collection[int]) -> dict[int, list[S
     return found
 
 
-def _live_revision(row: Row[Any]) -> LiveRevision:
+def _live_revision(row: Sequence[Any]) -> LiveRevision:
     number, *revision, hold, verified_at, modified_at, indexed_at = row
     return LiveRevision(number, Revision(*revision), hold, verified_at, modified_at, indexed_at)
