@@ -36,7 +36,7 @@ _S3_OPTIONS = {
     "client_max_retries": str(S3_RETRIES),
     "client_retry_timeout": str(S3_RETRY_SECONDS),
 }
-_S3_FAILURE = re.compile("Generic S3 error|lacked the necessary privileges|lacked valid authentication")
+_S3_FAILURE = re.compile(r"\bS3\b|The operation lacked|PermissionDenied|Unauthenticated")
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +61,7 @@ class ChunkTable:
         import lancedb
         from lancedb.index import FTS
 
-        self.files = files
+        self.files, self._in_doubt = files, True
         self._counted = lru_cache(1024)(self._count)
         with self._explained():
             # Without this interval a handle never sees what other processes write.
@@ -163,10 +163,14 @@ class ChunkTable:
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
+        if self._in_doubt and isinstance(self.files, Bucket):
+            self.files.has("anything")  # fails at once where LanceDB would try for seconds
+            self._in_doubt = False
         try:
             yield
         except (OSError, RuntimeError, ValueError) as error:
             if isinstance(self.files, Bucket) and _S3_FAILURE.search(str(error)):
+                self._in_doubt = True
                 raise UnreachableError(f"The index at {self.files} cannot be used: {s3_cause(error)}") from error
             cause = str(error).partition(", location:")[0].partition(", /")[0]
             raise StorageError(

@@ -30,7 +30,7 @@ _POLL_SECONDS = 0.1
 
 class PostgresLedger(Ledger):
     def __init__(self, url: str) -> None:
-        self.place, self._url = _place_of(url), url
+        self.place, self._url = place_of(url), url
         self._engine = _engine_for(url)
         self._snapshots = self._engine.execution_options(isolation_level="REPEATABLE READ")
         self._turn = f"SELECT pg_advisory_xact_lock({_number('writer')})"
@@ -129,7 +129,7 @@ class _WithoutNul(StrDumperUnknown):
         return obj.replace("\0", "\ufffd").encode()
 
 
-def _place_of(url: str) -> str:
+def place_of(url: str) -> str:
     """The ledger's name in messages. One that is read wrongly may have part of the password in it."""
     with suppress(psycopg.Error):
         parts = conninfo_to_dict(url)
