@@ -143,8 +143,8 @@ class ChunkTable:
                 self._table.delete(of_revisions(revision_ids))
 
     def optimize(self) -> None:
-        """Compact, bring the indexes up to date, and add the vector index once it pays."""
-        from lancedb.index import IvfFlat, IvfSq
+        """Compact, bring the indexes up to date, and add further ones once they pay."""
+        from lancedb.index import Bitmap, IvfFlat, IvfSq
 
         with self._explained():
             index = next((each for each in self._table.list_indices() if each.columns == ["vector"]), None)
@@ -155,6 +155,7 @@ class ChunkTable:
             self._table.optimize(cleanup_older_than=OLD_VERSIONS_KEPT)
             if outgrown:
                 self._table.create_index("vector", config=IvfSq("dot", num_partitions=PARTITIONS))
+                self._table.create_index("site", config=Bitmap())  # so that a filter reads only its tenant's rows
             elif rows >= FLAT_INDEX_FROM_ROWS and not index:
                 self._table.create_index("vector", config=IvfFlat("dot", num_partitions=1))
 
