@@ -14,7 +14,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, chdir
 from pathlib import Path
-from statistics import median, quantiles
+from statistics import median
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
@@ -62,9 +62,12 @@ def keep_asking(api, statuses, done):
         statuses[api.call("/v1/search", {"question": QUESTION}).status] += 1
 
 
-def search_ms(api, **asking):
-    waits = [timed(lambda: api.search(QUESTION, **asking))[1] * 1000 for _ in range(41)][1:]
-    return {"p50": round(median(waits)), "p95": round(quantiles(waits, n=20)[-1])}
+def search_ms(api):
+    api.search(QUESTION)
+    server = psutil.Process(api.process.pid)
+    before = sum(server.cpu_times()[:2])
+    waits = [timed(lambda: api.search(QUESTION))[1] * 1000 for _ in range(40)]
+    return {"server_cpu": round((sum(server.cpu_times()[:2]) - before) * 1000 / 40), "p50": round(median(waits))}
 
 
 def crawl_and_kill(project, api, nodes, sites):

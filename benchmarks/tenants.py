@@ -42,7 +42,8 @@ def search_ms(table: ChunkTable, tenants: int) -> float:
     for vector, number in zip(vectors(SEARCHES), random.integers(tenants, size=SEARCHES), strict=True):
         where = Filter(f"t{number}", ["public", str(len(times))], [""], date.today(), [f"s{number}"])  # never cached
         started = time.process_time()
-        assert len(table.nearest(vector, where, 48, rows := table.count(where))) == 48
+        rows = table.count(where)
+        assert len(table.nearest(vector, where, 48, rows)) == 48
         table.matching(words(5), vector, where, 48, rows)
         times.append(time.process_time() - started)
     return round(1000 * float(np.median(times)))

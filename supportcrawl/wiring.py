@@ -1,6 +1,7 @@
 """The check that no setting has taken a gate, a pipeline or a safe default out of a crawl."""
 
 from scrapy.crawler import Crawler
+from scrapy.settings import Settings
 from scrapy.utils.misc import load_object
 
 from supportcrawl import settings
@@ -37,6 +38,9 @@ def check(crawler: Crawler) -> None:
         "DNS_RESOLVER"
     ):
         faults.append(f"TWISTED_DNS_RESOLVER must be {settings.TWISTED_DNS_RESOLVER}")
+    crawler.spidercls.update_settings(of_policy := Settings())
+    if not 0 < crawler.settings.getint("CONCURRENT_REQUESTS") <= (most := of_policy.getint("CONCURRENT_REQUESTS")):
+        faults.append(f"CONCURRENT_REQUESTS must be from 1 to {most}, the policy's network.concurrency")
     if crawler.settings["JOBDIR"]:
         faults.append("JOBDIR must not be set, since the ledger is what resumes a crawl")
     if faults:

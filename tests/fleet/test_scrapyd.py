@@ -62,8 +62,10 @@ def test_a_clone_is_deployed_with_its_code_and_no_job_widens_its_policy(site, el
         assert "quay.yaml:1" in command("deploy").err and len(node.call("listversions")["versions"]) == 1
         (project.policies / "quay.yaml").unlink()
 
-        log = node.crawl("harbor", ("setting", "DOWNLOADER_MIDDLEWARES={}"), ("only", elsewhere.url()))
-        assert "would weaken the crawl" in log and site.seen == []
+        log = node.crawl(
+            "harbor", *(("setting", each) for each in ("DOWNLOADER_MIDDLEWARES={}", "CONCURRENT_REQUESTS=99"))
+        )
+        assert "GateMiddleware" in log and "network.concurrency" in log and site.seen == []
         assert "would weaken the crawl" in rows("status")[0]["alerts"][0]["message"]
         with Api.in_process() as api:
             assert b'supportcrawl_last_crawl_alerts{code="job_failed",site="harbor"} 1' in api.call("/metrics").data
@@ -93,6 +95,16 @@ def test_init_lays_out_a_project_that_scrapy_and_scrapyd_take(site, project, clo
         assert done.status == 1 and "lost refused" in done.err and "SUPPORTCRAWL_DATA" in done.err
         assert "down does not answer" in done.err and "secret" not in done.err
         assert lost.call("listprojects")["projects"] == []
+
+
+def test_a_nodes_password_comes_from_the_environment(project, harbor, monkeypatch):
+    harbor()
+    lay_out(project.policies)
+    with Scrapyd({"SCRAPYD_USERNAME": "crawler", "SCRAPYD_PASSWORD": "right"}) as node:
+        name_nodes(guarded=node.url + "\nusername = crawler\npassword = ${NODE_PASSWORD}")
+        for password, message in (("wrong", "status 401"), ("right", "project 'supportcrawl' not found")):
+            monkeypatch.setenv("NODE_PASSWORD", password)
+            assert message in (done := command("dispatch")).err and done.status == 1
 
 
 def test_init_leaves_the_files_of_another_project_alone(project):

@@ -23,12 +23,12 @@ def test_a_narrow_filter_loses_nothing_to_either_vector_index(tmp_path):
         for n, vector in enumerate(vectors)
     ]
     table, added = ChunkTable(tmp_path, "chunks", create_with_dimensions=DIMENSIONS), 0
-    for size, kind in ((FLAT_INDEX_FROM_ROWS, "IvfFlat"), (len(rows) - 200, "IvfSq")):
+    for size, kinds in ((FLAT_INDEX_FROM_ROWS, ["IvfFlat"]), (len(rows) - 200, ["IvfSq", "Bitmap"])):
         table.add(rows[added:size])
         table.optimize()
         added = size + 200
         table.add(rows[size:added])  # rows that no index has yet
-        assert {each.index_type for each in table._table.list_indices()} == {"FTS", kind}
+        assert {each.index_type for each in table._table.list_indices()} == {"FTS", *kinds}
         for question in vectors[1:9]:
             hits = table.nearest(question, only("small"), 10, table.count(only("small")))
             assert [hit.revision_id for hit in hits] == list(100 * np.argsort(-vectors[:added:100] @ question)[:10])

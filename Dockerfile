@@ -1,0 +1,22 @@
+# One image for every role: `supportcrawl serve` (the default), `scrapyd`, or any other command.
+FROM python:3.11-slim-bookworm
+
+RUN apt-get update && apt-get install --yes --no-install-recommends chromium git && rm -rf /var/lib/apt/lists/*
+
+# Set this to PyTorch's CPU index, or the image gets several GB of CUDA.
+ARG PIP_EXTRA_INDEX_URL
+COPY pyproject.toml constraints.txt README.md /source/
+COPY supportcrawl /source/supportcrawl
+RUN pip install --no-cache-dir --constraint /source/constraints.txt "/source[fleet]" && rm -rf /source
+
+RUN useradd --create-home crawler && install --directory --owner crawler /data /project
+USER crawler
+WORKDIR /project
+
+# The model is downloaded and exported now, so that a container needs neither the hub nor the time.
+ARG MODEL=sentence-transformers/all-MiniLM-L6-v2
+RUN python -c "import sys; from supportcrawl.index.models import load_model; load_model(sys.argv[1])" "$MODEL"
+
+ENV SUPPORTCRAWL_DATA=/data
+EXPOSE 8000
+CMD ["supportcrawl", "serve", "--host", "0.0.0.0"]
