@@ -1,5 +1,6 @@
 """The policies in force: the folder's on one machine, and those last published to the ledger in a fleet."""
 
+import threading
 from pathlib import Path
 
 from supportcrawl.errors import PolicyError
@@ -17,17 +18,20 @@ class PublishedPolicies(PolicyFolder):
 
     def __init__(self, path: Path, ledger: Ledger) -> None:
         super().__init__(path)
-        self._ledger = ledger
+        self._ledger, self._refreshing = ledger, threading.Lock()
         self._current: tuple[str | None, dict[str, Path], dict[str, PolicySource]] = None, {}, {}
         self._parsed: dict[Path, tuple[PolicySource, Policy]] = {}
 
     def files(self) -> dict[str, Path]:
-        current = self._current
         with self._ledger.reading() as db:
-            if (stamp := published.stamp(db)) != current[0]:
-                sources = published.sources(db)
-                current = self._current = stamp, {Path(name).stem: self.path / name for name in sources}, sources
-        return dict(current[1])
+            outdated = published.stamp(db) != self._current[0]
+        if outdated:
+            # In turn and from a new view, so that a slow thread cannot put older ones back.
+            with self._refreshing, self._ledger.reading() as db:
+                if (stamp := published.stamp(db)) != self._current[0]:
+                    sources = published.sources(db)
+                    self._current = stamp, {Path(name).stem: self.path / name for name in sources}, sources
+        return dict(self._current[1])
 
     def path_of(self, site: str) -> Path:
         if not (path := self.files().get(site)):
@@ -37,15 +41,15 @@ class PublishedPolicies(PolicyFolder):
     def load(self, path: Path) -> Policy:
         if (source := self._current[2].get(path.name)) is None:
             raise PolicyError(f"{path.name} is no longer published.")
-        if path not in self._parsed or self._parsed[path][0] != source:
-            self._parsed[path] = source, parse_policy(source.file, path, source.approved_list)
-        return self._parsed[path][1]
+        if not (known := self._parsed.get(path)) or known[0] != source:
+            known = self._parsed[path] = source, parse_policy(source.file, path, source.approved_list)
+        return known[1]
 
 
 def policies_in_force(folder: Path | None = None) -> PolicyFolder:
     """Any folder but the usual one is read as it stands, so that policies can be tried before they are published."""
     usual, shared = policies_folder(), fleet()
-    if shared and (folder is None or folder.absolute() == usual):
+    if shared and (folder is None or folder.resolve() == usual.resolve()):
         return PublishedPolicies(usual, shared_ledger(shared))
     return PolicyFolder(folder or usual)
 

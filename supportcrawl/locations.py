@@ -63,7 +63,7 @@ def fleet() -> Fleet | None:
 def fleet_instead_of(data: Path) -> Fleet | None:
     """A fleet stands in for the usual data folder. Any other, such as a backup, is only a folder."""
     shared = fleet()
-    return shared if shared and data.absolute() == data_folder() else None
+    return shared if shared and data.resolve() == data_folder().resolve() else None
 
 
 def _locate(variable: str, name: str) -> Path:

@@ -17,10 +17,8 @@ from supportcrawl.ledger import catalogue
 from supportcrawl.ledger.catalogue import IndexEntry
 from supportcrawl.ledger.database import Ledger
 from supportcrawl.ledger.raw import RawStore
-from supportcrawl.ledger.sqlite import LEDGER_FILE, SqliteLedger
+from supportcrawl.ledger.sqlite import LEDGER_FILE, MOVED_FILE, SqliteLedger
 from supportcrawl.locations import FLEET_VARIABLES, Fleet, fleet_instead_of
-
-MOVED_FILE = "MOVED"
 
 
 class Store:
@@ -57,7 +55,7 @@ class Store:
         return store
 
     def raw(self, site: str) -> RawStore:
-        return RawStore(self.raw_files / site)
+        return RawStore(self.raw_files / site, self.ledger.confirm_leases)
 
     @contextmanager
     def holding(self, site: str, wait_seconds: float = 0) -> Iterator[None]:

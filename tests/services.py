@@ -9,9 +9,10 @@ import subprocess
 import sys
 import tempfile
 import threading
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
 import psycopg
 import urllib3
 from serving import eventually
@@ -68,6 +69,23 @@ class Server:
         if self.process and self.process.poll() is None:
             os.killpg(self.process.pid, self.ending)
             self.process.wait()
+
+    @contextmanager
+    def frozen(self):
+        first = psutil.Process(self.process.pid)
+        first.suspend()
+        processes = [first, *first.children(recursive=True)]
+
+        def tell_all(number):
+            for process in processes:
+                with suppress(psutil.NoSuchProcess):
+                    process.send_signal(number)
+
+        try:
+            tell_all(signal.SIGSTOP)
+            yield
+        finally:
+            tell_all(signal.SIGCONT)
 
     @property
     def log(self):

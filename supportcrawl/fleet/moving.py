@@ -14,9 +14,9 @@ from supportcrawl.errors import StorageError, UsageError
 from supportcrawl.fleet.publishing import publish, sound_sources
 from supportcrawl.ingest import upkeep
 from supportcrawl.ledger.copying import copy_rows, is_empty
-from supportcrawl.ledger.sqlite import LEDGER_FILE
+from supportcrawl.ledger.sqlite import LEDGER_FILE, MOVED_FILE
 from supportcrawl.policy.loading import PolicyFolder
-from supportcrawl.store import MOVED_FILE, Store
+from supportcrawl.store import Store
 
 
 def move(folder: Path, fleet: Store, policies: Path) -> Copy:

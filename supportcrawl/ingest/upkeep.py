@@ -93,6 +93,7 @@ def mend(store: Store, *, even_if_untouched: bool = False) -> str | None:
         if not (mismatch.incomplete or mismatch.left_over):
             return None
         table = store.table(entry)
+        store.ledger.confirm_leases()  # comparing takes long
         table.delete(mismatch.incomplete | mismatch.left_over)
         with closing(Embedding(store.ledger, entry.model)) as embedding:
             _fill(store, table, mismatch.incomplete, embedding)
@@ -130,6 +131,7 @@ def _rebuild(store: Store, model: str, dimensions: int) -> Rebuilt:
             table.optimize()
             filled |= live
         embedding.save()
+    store.ledger.confirm_leases()  # or another table may be a successor's
     drop_other_tables(store.index_files, entry.table)
     _sweep(store, table)
     return Rebuilt(len(live), embedding.embedded)
@@ -155,6 +157,7 @@ def _add(store: Store, table: ChunkTable, revision_ids: Collection[int], embeddi
     )
     rows = [row for each in lives for row in rows_of(each.id, each.revision, stored[each.id], vectors, embedding.model)]
     if rows:
+        store.ledger.confirm_leases()
         table.add(rows)
 
 
@@ -162,6 +165,7 @@ def _sweep(store: Store, table: ChunkTable) -> None:
     # Only what the ledger has retired: deleting "whatever is not live" would hit rows that are about to be.
     with store.ledger.reading() as db:
         retired = _in_state(db, State.RETIRED)
+    store.ledger.confirm_leases()
     table.delete(retired)
     table.optimize()
     stamp = files_stamp(store.index_files)

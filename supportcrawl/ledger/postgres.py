@@ -9,6 +9,7 @@ from functools import cache, partial
 from typing import Any
 
 import psycopg
+from psycopg.abc import RV, PQGen
 from psycopg.conninfo import conninfo_to_dict
 from psycopg.types.string import StrDumperUnknown
 from sqlalchemy import Connection, Engine, create_engine, text
@@ -26,6 +27,7 @@ _SESSION = (
     "SET jit = off"  # compiling a query takes longer than running any of ours
 )
 _POLL_SECONDS = 0.1
+_SILENCE_SECONDS = 5
 
 
 class PostgresLedger(Ledger):
@@ -75,9 +77,9 @@ class PostgresLedger(Ledger):
                 ) from error
 
     def scrub(self) -> None:
-        """Frees the space of deleted rows. What the server's log and backups keep is beyond our reach."""
+        """Frees deleted rows, and the planner's samples of them. The server's log and backups are beyond reach."""
         alone = self._engine.execution_options(isolation_level="AUTOCOMMIT")
-        with self._transaction(alone, f"VACUUM {', '.join(metadata.tables)}"):
+        with self._transaction(alone, f"VACUUM ANALYZE {', '.join(metadata.tables)}"):
             pass
 
     def damage(self) -> str | None:
@@ -122,6 +124,45 @@ class PostgresLedger(Ledger):
             self._holder = None
 
 
+class _Watchful(psycopg.Connection[Any]):
+    """A frozen server's machine still answers keepalives, and a limit on time would cut off honest long statements.
+
+    So after a silence it knocks with a second connection, and gives up if that gets no answer either.
+    """
+
+    options: dict[str, Any]
+
+    def wait(self, gen: PQGen[RV], *args: Any, **kwargs: Any) -> RV:
+        try:
+            return super().wait(self._watched(gen), *args, **kwargs)
+        except psycopg.errors.ConnectionTimeout:
+            self.close()
+            raise
+
+    def _watched(self, steps: PQGen[RV]) -> PQGen[RV]:
+        heard = time.monotonic()
+        try:
+            awaited = next(steps)
+            while True:
+                if ready := (yield awaited):
+                    heard = time.monotonic()
+                elif time.monotonic() - heard > _SILENCE_SECONDS:
+                    self._knock()
+                    heard = time.monotonic()
+                awaited = steps.send(ready)
+        except StopIteration as end:
+            result: RV = end.value
+            return result
+
+    def _knock(self) -> None:
+        try:
+            psycopg.connect(**self.options).close()
+        except psycopg.errors.ConnectionTimeout:
+            raise
+        except psycopg.OperationalError:
+            pass  # "too many clients" is an answer
+
+
 class _WithoutNul(StrDumperUnknown):
     """PostgreSQL's text cannot hold NUL, and a page or a question can."""
 
@@ -157,7 +198,8 @@ def _engine_for(url: str) -> Engine:
 def _connect(url: str, *, autocommit: bool = False) -> psycopg.Connection[Any]:
     options: dict[str, Any] = _CLIENT | conninfo_to_dict(url) | {"client_encoding": "UTF8"}
     # Not prepared: one plan for all values is a bad one when a single site holds most of a table.
-    connection = psycopg.connect(autocommit=True, prepare_threshold=None, **options)
+    connection = _Watchful.connect(autocommit=True, prepare_threshold=None, **options)
+    connection.options = options
     if (encoding := connection.info.parameter_status("server_encoding")) != "UTF8":
         connection.close()
         raise psycopg.OperationalError(f"its encoding is {encoding}; create the database with ENCODING 'UTF8'")

@@ -1,6 +1,7 @@
 """The bytes that each site sent, compressed and named by their hash."""
 
 import hashlib
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 import zstandard
@@ -18,13 +19,14 @@ def hash_of(body: bytes) -> str:
 class RawStore:
     """One site's bytes. Only the holder of the site's lease writes or prunes them."""
 
-    def __init__(self, files: Files) -> None:
-        self.files = files
+    def __init__(self, files: Files, confirm_lease: Callable[[], None] = lambda: None) -> None:
+        self.files, self._confirm_lease = files, confirm_lease
 
     def has(self, raw_hash: str) -> bool:
         return self.files.has(raw_hash)
 
     def put(self, raw_hash: str, body: bytes) -> None:
+        self._confirm_lease()  # or the page may have been erased meanwhile
         try:
             self.files.write(raw_hash, zstandard.compress(body))
         except OSError as error:
@@ -41,6 +43,7 @@ class RawStore:
         return body if hash_of(body) == raw_hash else None
 
     def discard(self, raw_hash: str) -> None:
+        self._confirm_lease()
         self.files.delete([raw_hash])
 
     def copy_to(self, other: "RawStore") -> None:

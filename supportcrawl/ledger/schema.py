@@ -20,6 +20,8 @@ from sqlalchemy import (
     types,
 )
 
+from supportcrawl.records import digest
+
 FORMAT_VERSION = "0001"  # the newest migration
 
 
@@ -224,7 +226,16 @@ reviews = _serial(
     Index("reviews_by_page", "site", "identity"),
 )
 
-legal_holds = Table("legal_holds", metadata, _key("site"), _key("key"), _key("subject"), *_signature())
+legal_holds = Table(
+    "legal_holds",
+    metadata,
+    _key("site"),
+    _key("key"),
+    # Both `key` and `subject` can hold an address, and two long ones do not fit in a key of PostgreSQL.
+    Column("subject_hash", Text, primary_key=True, default=lambda row: digest(row.get_current_parameters()["subject"])),
+    _required("subject"),
+    *_signature(),
+)
 # Each placing and lifting of a hold. `legal_holds` has only those that stand.
 hold_history = _serial("hold_history", _required("subject"), _required("action"), *_signature())
 

@@ -12,12 +12,13 @@ from supportcrawl.errors import StorageError
 from supportcrawl.ledger.database import WAIT_FOR_WRITER_SECONDS, Ledger
 
 LEDGER_FILE = "ledger.sqlite"
+MOVED_FILE = "MOVED"
 
 
 class SqliteLedger(Ledger):
     def __init__(self, folder: Path) -> None:
         self.path, self._locks = folder / LEDGER_FILE, folder / "locks"
-        self.place = str(self.path)
+        self.place, self._moved = str(self.path), folder / MOVED_FILE
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # it holds staff pages and quarantined ones
             self._locks.mkdir(exist_ok=True)
@@ -80,6 +81,14 @@ class SqliteLedger(Ledger):
     def close(self) -> None:
         self._engine.dispose()
         self._hasty_engine.dispose()
+
+    @contextmanager
+    def _transaction(self, engine: Engine, begin: str | None) -> Iterator[Connection]:
+        """A server may outlive a move, and a writer may have waited for it to end."""
+        with super()._transaction(engine, begin) as db:
+            if self._moved.exists():
+                raise StorageError(f"{self.path.parent} has moved to a fleet. Start again with the fleet's URLs.")
+            yield db
 
 
 def _connect(path: Path, wait_seconds: float, synchronous: str) -> Engine:

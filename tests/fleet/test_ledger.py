@@ -101,9 +101,42 @@ async def test_a_holder_that_lost_its_lease_changes_nothing(project, harbor, joi
             count_up(db)
         with pytest.raises(StorageError, match="taken over"):
             retention.prune_raw(store, "harbor")
-    assert store.raw("harbor").has("successors")
+        raw = store.raw("harbor")
+        for change in (lambda: raw.put("erased", b"late"), lambda: raw.discard("successors")):
+            with pytest.raises(StorageError, match="taken over"):
+                change()
+    assert raw.has("successors") and not raw.has("erased")
     with store.holding("harbor"), store.ledger.writing() as db:
         assert db.scalar(COUNT) is None
+
+
+async def test_a_maintainer_that_lost_its_lease_leaves_the_index(project, harbor, join_fleet, postgres, monkeypatch):
+    join_fleet()
+    harbor()
+    await project.crawl()
+    store = project.store()
+    table = store.table(store.index_entry())
+    before = table.rows_by_revision()
+
+    def compare_until_ousted(*_):
+        postgres.run("SELECT pg_terminate_backend(pid, 60000) FROM pg_locks WHERE locktype = 'advisory'")
+        return upkeep.Mismatch(set(), set(before))
+
+    monkeypatch.setattr(upkeep, "compare", compare_until_ousted)
+    with pytest.raises(StorageError, match="taken over"):
+        upkeep.mend(store, even_if_untouched=True)
+    assert table.rows_by_revision() == before
+
+
+async def test_an_erased_text_leaves_the_planners_samples(site, project, harbor, join_fleet, postgres):
+    database = join_fleet()["SUPPORTCRAWL_LEDGER"].rpartition("/")[2]
+    harbor()
+    await project.crawl()
+    postgres.run("ANALYZE", database)
+    sampled = "SELECT attname FROM pg_stats WHERE tablename = 'chunks' AND histogram_bounds::text LIKE '%30 days%'"
+    assert postgres.run(sampled, database)
+    rows("erase", site.url("deposits"))
+    assert not postgres.run(sampled, database)
 
 
 async def test_a_run_leaves_the_index_to_its_one_maintainer(site, project, harbor, join_fleet):
@@ -138,6 +171,8 @@ async def test_awkward_text_is_stored_and_addresses_keep_one_order(site, project
     assert list(project.decisions()) == sorted(project.decisions()) and site.url(longest) in project.served()
     answer = project.ask("What is cleaned\0 every Monday?")
     assert rows("why", answer.query_id)
+    for action in ("place", "place", "lift"):
+        assert rows("hold", action, site.url(longest), "--why", "a claim")
     rows("revoke", site.url(longest), "--why", "no\0 longer")
     assert site.url(longest) not in project.served()
 

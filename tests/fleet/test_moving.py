@@ -4,7 +4,7 @@ import pytest
 from operator_desk import QUESTION, charged, command, deposits, rows
 from serving import Api, new_key
 
-from supportcrawl.errors import UsageError
+from supportcrawl.errors import StorageError, UsageError
 from supportcrawl.fleet import moving
 from supportcrawl.ledger import schema
 from supportcrawl.locations import FLEET_VARIABLES
@@ -40,6 +40,9 @@ async def test_a_folder_moves_whole_and_is_not_used_again(site, project, harbor,
     (moved,) = rows("move")
     assert (moved["pages"], moved["lost_files"], len(site.seen)) == (2, 0, requests)
     assert everything(project.store()) == before
+    for transaction in (old.ledger.reading, old.ledger.writing):  # as in a server that was left running
+        with pytest.raises(StorageError, match="has moved to a fleet"), transaction():
+            pass
     assert project.passages() == passages
     assert rows("doctor") and rows("why", asked.query_id)
     with Api.in_process() as api:

@@ -51,3 +51,20 @@ async def test_a_server_says_so_and_a_crawl_loses_nothing(site, project, harbor,
         assert (await project.crawl()).alerts == []
         assert "14 days" in (context := api.search(QUESTION)["context"]) and "30 days" not in context
     assert rows("doctor") and project.store().index_entry() == table
+
+
+async def test_a_frozen_ledger_is_refused_and_a_slow_one_awaited(project, harbor, join_fleet, postgres, monkeypatch):
+    monkeypatch.setenv("SUPPORTCRAWL_LEDGER", join_fleet()["SUPPORTCRAWL_LEDGER"] + "?connect_timeout=2")
+    harbor()
+    await project.crawl()
+    monkeypatch.setattr("supportcrawl.ledger.postgres._SILENCE_SECONDS", 0.1)
+    with Api.in_process() as api:
+        assert "30 days" in api.search(QUESTION)["context"]
+        with postgres.frozen():
+            refused = api.call("/v1/search", {"question": QUESTION})
+        assert refused.status == 503 and b"unavailable" in refused.data
+        assert "30 days" in api.search(QUESTION)["context"]
+    with project.store().ledger.reading() as db:
+        assert db.exec_driver_sql("SELECT 1 FROM pg_sleep(0.5)").scalar() == 1
+    with pytest.raises(StorageError, match="timeout"), project.store().ledger.reading() as db, postgres.frozen():
+        db.exec_driver_sql("SELECT 1")

@@ -8,6 +8,7 @@ from operator_desk import QUESTION, command, rows
 from project import rule
 from serving import Api
 
+from supportcrawl import KnowledgeBase
 from supportcrawl.errors import PolicyError
 
 
@@ -24,6 +25,9 @@ async def test_an_edit_holds_everywhere_once_published_and_nowhere_before(site, 
         assert rows("publish") == [{"added": [], "changed": ["harbor"], "removed": [], "sites": 1}]
         assert api.search(QUESTION)["status"] == "no_source"
     path.write_text(wide)  # as on a node with an old egg
+    (link := project.folder / "link").symlink_to(project.policies)
+    assert KnowledgeBase(link / ".." / project.data.name, link).search(QUESTION).status == "no_source"
+    assert not project.data.exists()
     requests = len(site.seen)
     with pytest.raises(PolicyError, match="the fleet's is"):
         await project.crawl()
@@ -50,6 +54,18 @@ async def test_a_machine_with_no_files_serves_crawls_and_rules(site, project, ha
     assert [row["check"] for row in rows("gate", status=1) if "check" in row] == ["gold"]
     rows("rename", "harbor", "quay")
     assert list(project.served()) == [site.url("deposits")] and list(project.folder.iterdir()) == []
+
+
+async def test_a_row_taken_off_a_list_is_not_served_once_published(site, project, harbor, join_fleet):
+    join_fleet()
+    (listed := project.policies / "approved.csv").write_text(f"url\n{site.url('deposits')}\n{site.url('other-0')}\n")
+    harbor(source={"urls": "approved.csv"})
+    await project.crawl()
+    with Api.in_process() as api:
+        assert api.search(QUESTION)["status"] == "ok"
+        listed.write_text(f"url\n{site.url('other-0')}\n")
+        assert rows("publish")[0]["changed"] == ["harbor"]
+        assert api.search(QUESTION)["status"] == "no_source"
 
 
 @pytest.mark.parametrize(

@@ -139,11 +139,12 @@ def upgrade() -> None:
         "legal_holds",
         sa.Column("site", Text, autoincrement=False),
         sa.Column("key", Text, autoincrement=False),
-        sa.Column("subject", Text, autoincrement=False),
+        sa.Column("subject_hash", Text, autoincrement=False),
+        sa.Column("subject", Text, nullable=False),
         sa.Column("by", Text, nullable=False),
         sa.Column("why", Text, nullable=False),
         sa.Column("at", sa.Double(), nullable=False),
-        sa.PrimaryKeyConstraint("site", "key", "subject"),
+        sa.PrimaryKeyConstraint("site", "key", "subject_hash"),
     )
     op.create_table(
         "pages",
