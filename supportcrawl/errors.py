@@ -1,6 +1,6 @@
 """Failures that a user can act on. Front ends print the message, with no traceback, and exit with the status."""
 
-NO_FLEET_EXTRA = "This needs the fleet extra: pip install 'supportcrawl[fleet]'"
+NO_FLEET_EXTRA = "This needs the fleet extra. In a clone of supportcrawl, run: pip install '.[fleet]'"
 
 
 class SupportcrawlError(Exception):

@@ -1,3 +1,5 @@
+from typing import Annotated
+
 import typer
 
 from supportcrawl.cli import asking, crawling, deploying, explaining, onboarding, proving, ruling, serving, undoing
@@ -14,3 +16,20 @@ for group in (onboarding, crawling, asking, serving, explaining, ruling, undoing
     for command in group.commands.registered_commands:
         # Left to itself, `--help` cuts each summary off at the end of the line.
         command.short_help = (command.callback.__doc__ or "").partition("\n")[0]
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"supportcrawl {version('supportcrawl')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
