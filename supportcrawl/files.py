@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from functools import cache
 from pathlib import Path
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 # By default a client tries for three minutes, and a search would wait that long for a service that is down.
 S3_RETRIES, S3_RETRY_SECONDS, S3_REQUEST_SECONDS = 2, 10, 30
+_KNOCK_SECONDS = 5
 
 
 class Folder:
@@ -82,6 +83,11 @@ class Bucket:
     def __truediv__(self, name: str) -> "Bucket":
         return Bucket(f"{self._url}/{name}")
 
+    def knock(self) -> None:
+        """Raises `UnreachableError` within seconds if the service is down or frozen."""
+        with self._client(_KNOCK_SECONDS) as client, suppress(FileNotFoundError):
+            client.head(f"{self._prefix}anything")
+
     def has(self, name: str) -> bool:
         with self._client() as client:
             try:
@@ -122,13 +128,14 @@ class Bucket:
         self.delete([name for name, *_ in self.listing()])
 
     @contextmanager
-    def _client(self) -> Iterator["S3Store"]:
+    def _client(self, seconds: float = S3_REQUEST_SECONDS) -> Iterator["S3Store"]:
         try:
             from obstore.exceptions import BaseError
         except ImportError:
             raise UsageError(NO_FLEET_EXTRA) from None
         try:
-            yield _connect(self._bucket, tuple(pair for pair in os.environ.items() if pair[0].startswith("AWS_")))
+            environment = tuple(pair for pair in os.environ.items() if pair[0].startswith("AWS_"))
+            yield _connect(self._bucket, seconds, environment)
         except (BaseError, OSError) as error:
             raise UnreachableError(f"{self} cannot be used: {s3_cause(error)}") from error
 
@@ -144,11 +151,11 @@ def s3_cause(error: Exception) -> str:
 
 
 @cache
-def _connect(bucket: str, environment: object) -> "S3Store":
+def _connect(bucket: str, seconds: float, environment: object) -> "S3Store":
     from obstore.store import S3Store
 
     return S3Store(
         bucket,
-        client_options={"timeout": timedelta(seconds=S3_REQUEST_SECONDS), "allow_http": True},
-        retry_config={"max_retries": S3_RETRIES, "retry_timeout": timedelta(seconds=S3_RETRY_SECONDS)},
+        client_options={"timeout": timedelta(seconds=seconds), "allow_http": True},
+        retry_config={"max_retries": S3_RETRIES, "retry_timeout": timedelta(seconds=min(seconds, S3_RETRY_SECONDS))},
     )

@@ -94,7 +94,8 @@ class ChunkTable:
             self._table.add(others.add_column(0, schema.field(0), vectors))
 
     def count(self, where: Filter) -> Rows:
-        with self._explained():
+        """Each search begins here."""
+        with self._explained(knock=True):
             return self._counted(self._table.version, where.sql())
 
     def count_unlabelled(self) -> int:
@@ -163,9 +164,9 @@ class ChunkTable:
         return Rows(self._table.count_rows(sql), self._table.count_rows())
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
-        if self._in_doubt and isinstance(self.files, Bucket):
-            self.files.has("anything")  # fails at once where LanceDB would try for seconds
+    def _explained(self, *, knock: bool = False) -> Iterator[None]:
+        if (knock or self._in_doubt) and isinstance(self.files, Bucket):
+            self.files.knock()  # LanceDB would try for seconds, and for minutes if the service is frozen
             self._in_doubt = False
         try:
             yield

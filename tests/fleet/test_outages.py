@@ -53,6 +53,18 @@ async def test_a_server_says_so_and_a_crawl_loses_nothing(site, project, harbor,
     assert rows("doctor") and project.store().index_entry() == table
 
 
+async def test_a_frozen_bucket_is_refused(project, harbor, join_fleet, s3, monkeypatch):
+    join_fleet()
+    harbor()
+    await project.crawl()
+    with Api.in_process() as api:
+        assert "30 days" in api.search(QUESTION)["context"]
+        with monkeypatch.context() as patch, s3.frozen():
+            patch.setattr("supportcrawl.files._KNOCK_SECONDS", 0.2)
+            assert api.call("/v1/search", {"question": QUESTION}).status == 503
+        assert "30 days" in api.search(QUESTION)["context"]
+
+
 async def test_a_frozen_ledger_is_refused_and_a_slow_one_awaited(project, harbor, join_fleet, postgres, monkeypatch):
     monkeypatch.setenv("SUPPORTCRAWL_LEDGER", join_fleet()["SUPPORTCRAWL_LEDGER"] + "?connect_timeout=2")
     harbor()
