@@ -1,6 +1,7 @@
 """The LanceDB table of chunks: vectors, full text and citation columns."""
 
 import math
+import os
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -19,11 +20,15 @@ from supportcrawl.records import digest
 if TYPE_CHECKING:
     import pyarrow as pa
 
+# LanceDB warns on standard error of things that its callers handle, and reads this when it is imported.
+os.environ.setdefault("LANCEDB_LOG", "error")
+
 # From here on vectors are kept in memory, in an index of one partition: still exact, and three times as quick.
 FLAT_INDEX_FROM_ROWS = 2_000
 # From here on they are kept in 8 bits, in partitions of which a search reads only the nearest.
 VECTOR_INDEX_FROM_ROWS = 20_000
 PARTITIONS, PROBES = 64, 24
+MAX_INDEX_PIECES = 8  # and more in a large table, whose index takes longer to build again
 _EVERY_PARTITION = 10_000
 # A search reads one version of the table for milliseconds, so older versions need not stay long.
 OLD_VERSIONS_KEPT = timedelta(minutes=2)
@@ -145,20 +150,28 @@ class ChunkTable:
 
     def optimize(self) -> None:
         """Compact, bring the indexes up to date, and add further ones once they pay."""
-        from lancedb.index import Bitmap, IvfFlat, IvfSq
-
         with self._explained():
             index = next((each for each in self._table.list_indices() if each.columns == ["vector"]), None)
             rows = self._table.count_rows()
-            outgrown = rows >= VECTOR_INDEX_FROM_ROWS and not (index and index.index_type == "IvfSq")
-            if outgrown and index:  # or LanceDB would first split its one partition, slowly and with warnings
-                self._table.drop_index(index.name)
+            if index:
+                outgrown = rows >= VECTOR_INDEX_FROM_ROWS and index.index_type != "IvfSq"
+                # Each optimize adds a piece to it, and rows under different pieces are never compacted together.
+                pieces = self._table.index_stats(index.name).num_indices
+                if rows and (outgrown or pieces >= MAX_INDEX_PIECES + rows // VECTOR_INDEX_FROM_ROWS):
+                    self._build_indexes(rows)
             self._table.optimize(cleanup_older_than=OLD_VERSIONS_KEPT)
-            if outgrown:
-                self._table.create_index("vector", config=IvfSq("dot", num_partitions=PARTITIONS))
-                self._table.create_index("site", config=Bitmap())  # so that a filter reads only its tenant's rows
-            elif rows >= FLAT_INDEX_FROM_ROWS and not index:
-                self._table.create_index("vector", config=IvfFlat("dot", num_partitions=1))
+            if not index and rows >= FLAT_INDEX_FROM_ROWS:
+                self._build_indexes(rows)
+
+    def _build_indexes(self, rows: int) -> None:
+        from lancedb.index import Bitmap, IvfFlat, IvfSq
+
+        if rows < VECTOR_INDEX_FROM_ROWS:
+            self._table.create_index("vector", config=IvfFlat("dot", num_partitions=1), replace=True)
+        else:
+            # Training is the peak of a large crawl's memory, so it takes a quarter of the usual sample.
+            self._table.create_index("vector", config=IvfSq("dot", PARTITIONS, sample_rate=64), replace=True)
+            self._table.create_index("site", config=Bitmap(), replace=True)  # a filter then reads only its sites' rows
 
     def _count(self, version: int, sql: str) -> Rows:
         return Rows(self._table.count_rows(sql), self._table.count_rows())

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from supportcrawl.index.filters import Filter
-from supportcrawl.index.table import FLAT_INDEX_FROM_ROWS, VECTOR_INDEX_FROM_ROWS, ChunkTable
+from supportcrawl.index.table import FLAT_INDEX_FROM_ROWS, MAX_INDEX_PIECES, VECTOR_INDEX_FROM_ROWS, ChunkTable
 
 DIMENSIONS = 16
 OPEN = {"site": "s", "access": "public", "attributes": "", "content_class": "public_help", "tenant": "large"}
@@ -44,3 +44,19 @@ def test_a_chunk_without_access_metadata_is_never_proposed(tmp_path, lacking):
     counted = table.count(where)
     hits = table.nearest(vector, where, 5, counted) + table.matching(["pool"], vector, where, 5, counted)
     assert [hit.revision_id for hit in hits] == [0, 0]
+
+
+def test_many_small_changes_leave_few_fragments_and_every_row(tmp_path):
+    vectors = np.random.default_rng(1).normal(size=(FLAT_INDEX_FROM_ROWS + 20, DIMENSIONS)).astype(np.float32)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    rows = [OPEN | {"revision_id": n, "vector": vector.tobytes()} for n, vector in enumerate(vectors)]
+    table, where = ChunkTable(tmp_path, "chunks", create_with_dimensions=DIMENSIONS), only("large")
+    table.add(rows[:FLAT_INDEX_FROM_ROWS])
+    table.optimize()
+    for old, new in enumerate(range(FLAT_INDEX_FROM_ROWS, len(rows))):
+        table.add([rows[new]])
+        table.delete([old])
+        table.optimize()
+        assert table._table.stats()["fragment_stats"]["num_fragments"] <= MAX_INDEX_PIECES + 1
+        nearest = [table.nearest(vectors[n], where, 1, table.count(where))[0].revision_id for n in (new, old, 100)]
+        assert (nearest[0], nearest[1] != old, nearest[2]) == (new, True, 100)
