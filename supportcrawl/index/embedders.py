@@ -6,8 +6,7 @@ import os
 import re
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -15,7 +14,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from supportcrawl.errors import ModelError
+from supportcrawl.index.failures import explained
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
@@ -209,18 +208,6 @@ def cores() -> int:
     from joblib import cpu_count
 
     return int(cpu_count())
-
-
-@contextmanager
-def explained(failure: str, fix: str) -> Iterator[None]:
-    """Model libraries raise errors of every type, with pages of advice: keep the line that names the cause."""
-    try:
-        yield
-    except ModelError:
-        raise
-    except Exception as error:
-        cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
-        raise ModelError(f"{failure}: {cause}. {fix}") from error
 
 
 def _load_quietly(name: str, device: str, model_options: dict[str, Any]) -> Any:

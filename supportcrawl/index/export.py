@@ -26,8 +26,8 @@ from supportcrawl.index.embedders import (
     OnnxEmbedder,
     TorchEmbedder,
     Vectors,
-    explained,
 )
+from supportcrawl.index.failures import explained
 
 # How far int8 may move a vector, as a share of the distance between unrelated texts. Models differ too much in how
 # widely they spread their vectors for a fixed cosine to do.

@@ -13,13 +13,15 @@ import zlib
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from supportcrawl.errors import ModelError
-from supportcrawl.index.cross_encoder import CrossEncoder
-from supportcrawl.index.embedders import Embedder, OnnxEmbedder, TorchEmbedder, explained
+from supportcrawl.index.failures import explained
 
-__all__ = ["DEFAULT_MODEL", "Embedder", "load_cross_encoder", "load_model", "model_id"]
+# The runtimes import numpy, which a crawl that embeds nothing can do without.
+if TYPE_CHECKING:
+    from supportcrawl.index.cross_encoder import CrossEncoder
+    from supportcrawl.index.embedders import Embedder
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -48,8 +50,10 @@ def model_id(name: str) -> str:
     return f"sentence-transformers/{name}"
 
 
-def load_model(name: str) -> Embedder:
+def load_model(name: str) -> "Embedder":
     """Load a model by its name on the hub, its folder or its id. The first load on a CPU exports it."""
+    from supportcrawl.index.embedders import OnnxEmbedder, TorchEmbedder
+
     identity = model_id(name)
     device = os.environ.get("SUPPORTCRAWL_DEVICE") or _best_device()
     if device != "cpu":
@@ -57,7 +61,9 @@ def load_model(name: str) -> Embedder:
     return _exported(identity, "export", OnnxEmbedder)
 
 
-def load_cross_encoder(name: str) -> CrossEncoder:
+def load_cross_encoder(name: str) -> "CrossEncoder":
+    from supportcrawl.index.cross_encoder import CrossEncoder
+
     return _exported(model_id(name), "export_cross_encoder", CrossEncoder)
 
 

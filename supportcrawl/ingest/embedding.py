@@ -5,10 +5,14 @@ from collections.abc import Mapping
 from concurrent.futures import Future
 from functools import lru_cache
 from queue import Empty, SimpleQueue
+from typing import TYPE_CHECKING
 
-from supportcrawl.index.models import Embedder, load_model
+from supportcrawl.index.models import load_model
 from supportcrawl.ledger import vectors
 from supportcrawl.ledger.database import Ledger
+
+if TYPE_CHECKING:
+    from supportcrawl.index.embedders import Embedder
 
 Job = tuple[str, Future[bytes]]
 warm_model = lru_cache(1)(load_model)  # for a process that makes many runs
@@ -80,7 +84,7 @@ class Embedding:
         for thread in others:
             thread.join()
 
-    def _work(self, embedder: Embedder) -> None:
+    def _work(self, embedder: "Embedder") -> None:
         while batch := self._take(embedder.batch_size):
             try:
                 rows = embedder.embed_passages([text for text, _ in batch])

@@ -4,8 +4,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from datetime import date
 
-import numpy as np
-
 from supportcrawl.index.filters import attributes_text
 from supportcrawl.index.terms import terms_of
 from supportcrawl.index.text import code_share, indexed_text
@@ -27,6 +25,8 @@ def rows_of(
     vectors: Mapping[str, Future[bytes]],
     model: str,
 ) -> Iterator[dict[str, object]]:
+    import numpy as np
+
     shared = to_row(
         revision,
         revision_id=revision_id,

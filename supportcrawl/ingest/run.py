@@ -25,6 +25,8 @@ from supportcrawl.reasons import Reason
 from supportcrawl.records import Alert, digest
 from supportcrawl.store import Store, model_for
 
+READ_AHEAD = 2000  # sources, in one query in place of one each; a larger site reads the rest as it meets them
+
 logger = logging.getLogger(__name__)
 
 
@@ -51,6 +53,7 @@ class Run:
             with store.ledger.reading() as db:
                 self.book = Book(pages.of_site(db, self.site))
                 self.revocations, self.reviews = Revocations(db, self.site), reviews_of(db, self.site)
+                self._read_ahead = pages.some_sources(db, self.site, READ_AHEAD) if kind == "crawl" else {}
                 # Only these: an answer may have left the source before a later event did.
                 self.announced = events.waiting(db, self.site)
             if self.id is not None:
@@ -93,6 +96,7 @@ class Run:
     def drain(self) -> None:
         if self._publisher:
             self._publisher.drain()
+        self._read_ahead.clear()
         self.source.cache_clear()
 
     def finish(self) -> Summary:
@@ -160,5 +164,7 @@ class Run:
             self._publisher.submit(change)
 
     def _stored_source(self, url: str) -> Source | None:
+        if source := self._read_ahead.pop(url, None):
+            return source
         with self.store.ledger.reading() as db:
             return pages.source(db, self.site, url)

@@ -50,6 +50,11 @@ def source(db: Connection, site: str, url: str) -> Source | None:
     return from_row(Source, row) if row else None
 
 
+def some_sources(db: Connection, site: str, most: int) -> dict[str, Source]:
+    rows = db.execute(select(sources).where(sources.c.site == site).limit(most))
+    return {row.url: from_row(Source, row) for row in rows}
+
+
 def source_reasons(db: Connection, site: str) -> dict[str, str]:
     """Each address with stored bytes, and what was decided on them."""
     return dict(db.execute(select(sources.c.url, sources.c.reason).where(sources.c.site == site)).all())

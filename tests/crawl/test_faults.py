@@ -179,7 +179,9 @@ def test_an_unchanged_crawl_and_help_load_no_model_and_no_index(project, harbor)
     for arguments, absent in ((["crawl", "harbor"], ["playwright"]), (["--help"], ["scrapy", "sqlalchemy"])):
         imported = project.run(*arguments, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
         assert " typer\n" in imported
-        assert [name for name in ("onnxruntime", "torch", "lancedb", *absent) if f" {name}\n" in imported] == []
+        assert [
+            name for name in ("numpy", "onnxruntime", "torch", "lancedb", *absent) if f" {name}\n" in imported
+        ] == []
 
 
 def test_the_demo_runs_anywhere_and_shows_the_answer_change(project):
