@@ -6,7 +6,6 @@ from supportcrawl.errors import SupportcrawlError, UsageError
 from supportcrawl.extract.document import MAX_BODY_BYTES, read
 from supportcrawl.extract.formats import MEDIA_TYPES
 from supportcrawl.extract.links import web_address
-from supportcrawl.policy.values import read_selector
 from supportcrawl.records import Document, Selectors, UnreadableError
 
 
@@ -14,6 +13,8 @@ def read_saved(path: Path, url: str | None, selectors: Selectors) -> Document:
     if url is not None and not web_address(url, url):
         raise UsageError(f"--url must be a whole address, like https://help.example.com/article, not {url!r}")
     for css in filter(None, (selectors.content, *selectors.drop)):
+        from supportcrawl.policy.values import read_selector  # it brings pydantic, which plain `extract` can spare
+
         try:
             read_selector(css)
         except ValueError as error:
