@@ -29,6 +29,7 @@ FLAT_INDEX_FROM_ROWS = 2_000
 VECTOR_INDEX_FROM_ROWS = 20_000
 PARTITIONS, PROBES = 64, 24
 MAX_INDEX_PIECES = 8  # and more in a large table, whose index takes longer to build again
+CACHE_BYTES, CACHE_BYTES_PER_ROW = 16_000_000, 3_000  # well above the indexes of one version
 _EVERY_PARTITION = 10_000
 # A search reads one version of the table for milliseconds, so older versions need not stay long.
 OLD_VERSIONS_KEPT = timedelta(minutes=2)
@@ -63,15 +64,12 @@ class Rows:
 
 class ChunkTable:
     def __init__(self, files: Files | Path, name: str, *, create_with_dimensions: int | None = None) -> None:
-        import lancedb
         from lancedb.index import FTS
 
-        self.files, self._in_doubt = files, True
+        self.files, self._name, self._in_doubt = files, name, True
         self._counted = lru_cache(1024)(self._count)
         with self._explained():
-            # Without this interval a handle never sees what other processes write.
-            options = _S3_OPTIONS if isinstance(files, Bucket) else None
-            database = lancedb.connect(str(files), read_consistency_interval=timedelta(0), storage_options=options)
+            database = self._connect()
             if create_with_dimensions:
                 self._table = database.create_table(name, schema=_schema(create_with_dimensions))
                 as_given = FTS(
@@ -173,8 +171,22 @@ class ChunkTable:
             self._table.create_index("vector", config=IvfSq("dot", PARTITIONS, sample_rate=64), replace=True)
             self._table.create_index("site", config=Bitmap(), replace=True)  # a filter then reads only its sites' rows
 
+    def _connect(self) -> Any:
+        import lancedb
+
+        self._cache = lancedb.Session.default()
+        options = _S3_OPTIONS if isinstance(self.files, Bucket) else None
+        # Without this interval a handle never sees what other processes write.
+        return lancedb.connect(
+            str(self.files), read_consistency_interval=timedelta(0), storage_options=options, session=self._cache
+        )
+
     def _count(self, version: int, sql: str) -> Rows:
-        return Rows(self._table.count_rows(sql), self._table.count_rows())
+        total = self._table.count_rows()
+        # LanceDB keeps the indexes of every version that it has searched, up to gigabytes. A new connection drops them.
+        if self._cache.size_bytes > CACHE_BYTES + CACHE_BYTES_PER_ROW * total:
+            self._table = self._connect().open_table(self._name)
+        return Rows(self._table.count_rows(sql), total)
 
     @contextmanager
     def _explained(self, *, knock: bool = False) -> Iterator[None]:

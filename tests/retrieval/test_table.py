@@ -46,7 +46,9 @@ def test_a_chunk_without_access_metadata_is_never_proposed(tmp_path, lacking):
     assert [hit.revision_id for hit in hits] == [0, 0]
 
 
-def test_many_small_changes_leave_few_fragments_and_every_row(tmp_path):
+def test_many_small_changes_leave_few_fragments_a_small_cache_and_every_row(tmp_path, monkeypatch):
+    monkeypatch.setattr("supportcrawl.index.table.CACHE_BYTES", 0)
+    monkeypatch.setattr("supportcrawl.index.table.CACHE_BYTES_PER_ROW", 200)
     vectors = np.random.default_rng(1).normal(size=(FLAT_INDEX_FROM_ROWS + 20, DIMENSIONS)).astype(np.float32)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     rows = [OPEN | {"revision_id": n, "vector": vector.tobytes()} for n, vector in enumerate(vectors)]
@@ -60,3 +62,4 @@ def test_many_small_changes_leave_few_fragments_and_every_row(tmp_path):
         assert table._table.stats()["fragment_stats"]["num_fragments"] <= MAX_INDEX_PIECES + 1
         nearest = [table.nearest(vectors[n], where, 1, table.count(where))[0].revision_id for n in (new, old, 100)]
         assert (nearest[0], nearest[1] != old, nearest[2]) == (new, True, 100)
+        assert table._cache.size_bytes < 500 * len(rows)
