@@ -2,7 +2,6 @@
 
 import json
 import logging
-import os
 import re
 import warnings
 from abc import ABC, abstractmethod
@@ -18,9 +17,6 @@ from supportcrawl.index.failures import explained
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
-
-# ONNX Runtime reports to its maker by default, and reads this when it is imported.
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 Vectors = NDArray[np.float32]
 
