@@ -2,7 +2,6 @@
 
 import asyncio
 import socket
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from playwright.async_api import Error as PlaywrightError
@@ -55,9 +54,9 @@ class Chromium(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
         }
         # The project's PLAYWRIGHT_* settings are not used: they could name a browser that has a network.
         self.config = Config.from_settings(Settings({"PLAYWRIGHT_LAUNCH_OPTIONS": launch}))
-        self.config.navigation_timeout_ms = self.config.target_closed_max_retries = 0
+        self.config.navigation_timeout_ms = 0
         self.config.restart_disconnected_browser = False
-        self.browser_provider_cls, self.process_request_headers = PlaywrightBrowserProvider, None
+        self.browser_provider_cls = PlaywrightBrowserProvider
         self._context = {
             "service_workers": "block",
             "accept_downloads": False,
@@ -89,19 +88,11 @@ class Chromium(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
             options["chromium_sandbox"] = False  # root and most containers cannot have one
             await self._maybe_launch_browser()
 
-    async def open(self, name: str, url: str, prepare: Callable[[Page, Request], Awaitable[None]]) -> Page:
-        """A page in a context of its own, so that no storage or worker of one page reaches the next."""
-        meta = {
-            "playwright": True,
-            "playwright_context": name,
-            "playwright_context_kwargs": self._context,
-            "playwright_include_page": True,
-            "playwright_page_init_callback": prepare,
-            "playwright_page_goto_kwargs": {"wait_until": "commit"},
-        }
-        request = Request(url, meta=meta)
-        await self.download_request(request)
-        page: Page = request.meta["playwright_page"]
+    async def open(self, name: str) -> Page:
+        """A blank page in a context of its own, so that no storage or worker of one page reaches the next."""
+        # Not `download_request`: it also reads the DOM, and fails if the page is reloading itself just then.
+        meta = {"playwright_context": name, "playwright_context_kwargs": self._context}
+        page: Page = await self._create_page(Request("about:blank", meta=meta), self._crawler.spider)
         return page
 
     async def discard(self, name: str) -> None:

@@ -46,7 +46,7 @@ class Renderer:
     async def _visit(self, chromium: Chromium, shell: Fetch) -> Rendering:
         name, visit = next(self._names), Visit(self._spider, self._assets, shell)
         try:
-            return await visit.finish(chromium.open(name, shell.url, visit.prepare))
+            return await visit.finish(chromium.open(name))
         except Dropped:
             raise
         except Exception as error:  # Playwright raises a bare Exception when its driver is gone

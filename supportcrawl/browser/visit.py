@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING
 from playwright.async_api import Error as PlaywrightError
 from playwright.async_api import Page, Route
 from playwright.async_api import Request as BrowserRequest
-from scrapy import Request
 
 from supportcrawl.browser.assets import Assets, Wanted
 from supportcrawl.browser.traffic import Traffic
@@ -60,11 +59,6 @@ class Visit:
         self._moved_to: str | None = None
         self._over = False
 
-    async def prepare(self, page: Page, _: Request) -> None:
-        page.on("requestfailed", self._abandon)
-        await page.add_init_script(_WATCH)
-        await page.route("**", self._answer)
-
     async def finish(self, opening: Awaitable[Page]) -> Rendering:
         """The deadline is kept from outside the page, which may never answer again."""
         deadline, reading = time.monotonic() + self._timeout, asyncio.create_task(self._read(opening))
@@ -95,6 +89,10 @@ class Visit:
 
     async def _read(self, opening: Awaitable[Page]) -> Rendering:
         page = await opening
+        page.on("requestfailed", self._abandon)
+        await page.add_init_script(_WATCH)
+        await page.route("**", self._answer)
+        await page.goto(self._shell.url, wait_until="commit")
         while True:
             try:
                 return await self._read_when_settled(page)

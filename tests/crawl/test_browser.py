@@ -62,10 +62,16 @@ async def test_late_text_is_waited_for(site, project):
         "timer": showing("three") + f"await sleep(1500); add('{text('late')}')",
         "spinner": "root.textContent = 'Loading…'; await sleep(3500);" + showing("late", text("four")),
         "retrying": showing("five") + "add(await load('/api/flaky').catch(() => load('/api/flaky')))",
-        "reloading": f"if (sessionStorage.on) {{ {showing('late')} }} else sessionStorage.on = 1, location.reload()",
     }
     served = await crawl(site, project, {name: shell(code) for name, code in pages.items()}, timeout="30s")
     assert {name for name in pages if "This is late." in served.get(name, "")} == set(pages)
+
+
+async def test_a_page_that_reloads_itself_as_it_opens_is_read(site, project):
+    code = "if ((sessionStorage.turns = +(sessionStorage.turns ?? 0) + 1) < 10) return location.reload();"
+    names = ["one", "two", "three"]
+    served = await crawl(site, project, {name: shell(code + showing(name)) for name in names}, timeout="60s")
+    assert [name for name in names if f"This is {name}." in served.get(name, "")] == names
 
 
 async def test_data_arrives_by_every_way_that_apps_use(site, project):
