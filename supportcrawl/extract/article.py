@@ -9,7 +9,7 @@ from supportcrawl.extract.html import read_fragment
 from supportcrawl.extract.html.tree import tidy
 from supportcrawl.extract.plain import printable
 from supportcrawl.reasons import Reason
-from supportcrawl.records import Block, Document, Kind, Selectors, UnreadableError
+from supportcrawl.records import Document, Kind, Selectors, UnreadableError
 
 PUBLISHED, DRAFT, UNKNOWN = "published", "draft", "unknown"
 
@@ -31,6 +31,17 @@ class Article(BaseModel):
     labels: tuple[str, ...] = ()
     outdated: bool = False
 
+    def facts(self) -> dict[str, str]:
+        # In a state that we do not know, it is not known to be for everyone: no approval or rollback makes it public.
+        audience = self.audience or (() if self.state in (PUBLISHED, DRAFT) else (UNKNOWN,))
+        facts = {
+            "desk:state": self.state or UNKNOWN,
+            "desk:audience": "\n".join(_one_line(name) or UNKNOWN for name in audience),
+            "desk:labels": "\n".join(map(_one_line, self.labels)),
+            "desk:outdated": "true" if self.outdated else "",
+        }
+        return {name: value for name, value in facts.items() if value}
+
     def stored(self) -> bytes:
         return json.dumps(dict(self), default=datetime.isoformat, ensure_ascii=False).encode(errors="replace")
 
@@ -40,30 +51,15 @@ def read_article(body: bytes, url: str | None, selectors: Selectors) -> Document
         article = Article.model_validate_json(body)
     except ValidationError:
         raise UnreadableError(Reason.UNREADABLE, "not a stored article") from None
-    blocks: tuple[Block, ...] = ()
-    try:
-        blocks = read_fragment(article.body, url, selectors.drop)
-    except UnreadableError:
-        # A failure keeps the last revision, which must not outlast a restriction.
-        if article.state == PUBLISHED and not article.audience:
-            raise
-    # In a state that we do not know, it is not known to be for everyone. So no approval or rollback makes it public.
-    audience = article.audience or (() if article.state in (PUBLISHED, DRAFT) else (UNKNOWN,))
-    facts = {
-        "desk:state": article.state or UNKNOWN,
-        "desk:audience": "\n".join(_one_line(name) or UNKNOWN for name in audience),
-        "desk:labels": "\n".join(map(_one_line, article.labels)),
-        "desk:outdated": "true" if article.outdated else "",
-    }
     return Document(
         Kind.ARTICLE,
         _one_line(article.title),
-        blocks,
+        read_fragment(article.body, url, selectors.drop),
         locale=article.locale,
         platform=article.platform,
         article_id=article.id,
         modified_at=article.edited_at,
-        meta={name: value for name, value in facts.items() if value},
+        meta=article.facts(),
     )
 
 

@@ -31,6 +31,7 @@ class Fetch:
     refusal: Reason | None = None  # why it was not requested
     failure: Reason | None = None  # why there is no whole answer
     detail: str = ""
+    terms_in_doubt: bool = False  # it may be a draft or restricted, so no old revision stays if it cannot be read
     stored: bool = False  # read from the raw store, not from the site
     restoring_over: str | None = None  # in a rollback: the hashes of what the source says now
 

@@ -34,7 +34,7 @@ def canonicalize(run: Run, candidate: Candidate) -> None:
     elif fetch.refusal:
         run.effects.reject(candidate, fetch.refusal, fetch.detail)
     elif fetch.failure:
-        run.effects.fail(candidate, fetch.failure, fetch.detail)
+        _unread(run, candidate, fetch.failure, fetch.detail)
     elif fetch.headers.get("cf-mitigated") == "challenge":
         run.effects.fail(candidate, Reason.CHALLENGE)
     elif fetch.status in (200, 203, NOT_MODIFIED):
@@ -87,7 +87,9 @@ def extract(run: Run, candidate: Candidate) -> None:
         never_a_page = error.reason in (Reason.UNSUPPORTED_TYPE, Reason.NO_TEXT) and not run.book.at([candidate.url])
         emptied = error.reason is Reason.NO_TEXT and not run.policy.fetches_pages  # no connection cut it off
         candidate.source = None
-        return (effects.reject if never_a_page or emptied else effects.fail)(candidate, error.reason, str(error))
+        if never_a_page or emptied:
+            return effects.reject(candidate, error.reason, str(error))
+        return _unread(run, candidate, error.reason, str(error))
     run.site_answered |= document.kind not in (Kind.CHALLENGE, Kind.LOGIN)
     match document.kind:
         case Kind.ARTICLE:
@@ -164,6 +166,13 @@ def process(run: Run, fetch: Fetch) -> Candidate:
         if not candidate.settled:
             step(run, candidate)
     return candidate
+
+
+def _unread(run: Run, candidate: Candidate, reason: Reason, detail: str) -> None:
+    if candidate.fetch.terms_in_doubt and run.book.at([*candidate.via, candidate.url]):
+        run.effects.reject(candidate, reason, f"it may be a draft or restricted now; {detail}")
+    else:
+        run.effects.fail(candidate, reason, detail)
 
 
 def _settle_by_status(run: Run, candidate: Candidate) -> None:

@@ -23,6 +23,10 @@ class Key:
     id: str
     locale: str | None = None
 
+    def is_in(self, locale: str | None) -> bool:
+        """Also where either is not known."""
+        return not (locale and self.locale) or self.locale == locale.lower()
+
 
 @dataclass(frozen=True, slots=True)
 class Cue:

@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.client import responses
 
 from supportcrawl.extract.article import DRAFT, Article
@@ -11,12 +11,14 @@ from supportcrawl.extract.formats import ARTICLE_TYPE
 from supportcrawl.ingest.candidate import Fetch
 from supportcrawl.ingest.crawl import Crawl
 from supportcrawl.policy.addresses import normalize
+from supportcrawl.policy.desks import audience_of, left_out
 from supportcrawl.reasons import Reason
 from supportcrawl.sources.desk import MISSHAPEN, Desk, Json, Key
 from supportcrawl.sources.errors import SourceError
 from supportcrawl.sources.sync import Sync
 
 _GONE = {401: Reason.ACCESS_REFUSED, 403: Reason.ACCESS_REFUSED, 404: Reason.REMOVED, 410: Reason.REMOVED}
+_TEXT = ("title", "body", "edited_at", "updated_at")
 _BY_STATUS = {401: Reason.SITE_REFUSED, 403: Reason.SITE_REFUSED, 429: Reason.RATE_LIMITED}
 
 
@@ -106,29 +108,51 @@ class DeskSync(Sync):
             self.check_budget(self._count)
             if addresses := self._addresses_of(article):
                 *via, url = addresses
-                yield Fetch(url, 200, {"content-type": ARTICLE_TYPE}, article.stored(), via, found_on)
+                headers, in_doubt = {"content-type": ARTICLE_TYPE}, not self._is_public(article)
+                yield Fetch(url, 200, headers, article.stored(), via, found_on, terms_in_doubt=in_doubt)
             elif article.state != DRAFT:
                 self.run.alert("no_address", f"The article {article.id} is no draft, but has no address to cite it by.")
 
     def _addresses_of(self, article: Article) -> list[str]:
         """Its own comes last. The help centre redirects from the others, so they are treated as redirects."""
         own = article.url and (normalize(article.url) or article.url)
-        key = self._desk.key_in(own or "")
-        locale, waiting = key.locale if key else article.locale, self._open[article.id]
-        others = [url for url, other in waiting.items() if not (locale and other.locale) or other.locale == locale]
+        others = self._former_addresses(article)
         for url in others:
-            del waiting[url]
+            del self._open[article.id][url]
         if not own:
             return sorted(others, key=lambda url: bool(self.run.book.at([url])))
         return [*(url for url in others if url != own), own]
+
+    def _former_addresses(self, article: Article) -> list[str]:
+        own = self._desk.key_in(article.url or "")
+        return [url for url, key in self._open[article.id].items() if key.is_in(own.locale if own else article.locale)]
+
+    def _is_public(self, article: Article) -> bool:
+        facts = article.facts()
+        return not (audience_of(facts) or left_out(self.source, facts, article.locale))
 
     def _unreadable(self, record: Json, error: Exception) -> Iterator[Fetch]:
         """One odd record must not keep the others from being updated or withdrawn."""
         number = str(record.get("id"))[:40] if isinstance(record, dict) else "with no id"
         message = f"The article {number} is not as {self._desk.name} documents it: {_cause(error)}"
         self.run.alert(Reason.UNREADABLE.value, message)
-        for url in self.undecided(self._open.pop(number, ())):
-            yield Fetch(url, failure=Reason.UNREADABLE, detail=message)
+        public: set[str] = set()
+        with suppress(*MISSHAPEN):
+            for article in list(self._desk.articles(_without_text(record))):
+                if self._is_public(article):
+                    public.update(self._former_addresses(article))
+        # A record that names its locale says nothing of the other translations.
+        locale = record.get("locale") if isinstance(record, dict) else None
+        meant = [url for url, key in self._open[number].items() if not isinstance(locale, str) or key.is_in(locale)]
+        for url in self.undecided(meant):
+            yield Fetch(url, failure=Reason.UNREADABLE, detail=message, terms_in_doubt=url not in public)
+
+
+def _without_text(record: Json) -> Json:
+    """What is left says whether it is published, and for whom."""
+    if not isinstance(record, dict):
+        return record
+    return {name: _without_text(value) for name, value in record.items() if name not in _TEXT}
 
 
 def _json_in(answer: Fetch) -> Json:

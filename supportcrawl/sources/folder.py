@@ -141,6 +141,7 @@ class FolderSync(Sync):
         own = self._judge(layout.under_root(layout.published(path))).rule
         if not (own and own.access in (PUBLIC, rule.access) and own.attributes.items() <= rule.attributes.items()):
             return replace(fetch, refusal=Reason.LEFT_OUT, detail=f"its slug would open {path} to other readers")
+        fetch.terms_in_doubt = file.suffix.lower() != ".pdf"  # any other file can state its own
         try:
             fetch.body = self._bytes(path)
             changed_at = checkout.commits[path].at if checkout else datetime.fromtimestamp(file.stat().st_mtime, UTC)

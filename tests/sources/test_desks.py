@@ -18,6 +18,7 @@ RESTRICTED = {ZendeskApi: {"user_segment_id": 7}, IntercomApi: {"help_center_aud
 OPEN = {ZendeskApi: {"user_segment_id": None}, IntercomApi: {"help_center_audience": "everyone"}}
 DRAFT = {ZendeskApi: {"draft": True}, IntercomApi: {"state": "draft"}}
 PUBLISHED = {ZendeskApi: {"draft": False}, IntercomApi: {"state": "published"}}
+SKIPPED = {ZendeskApi: {"label_names": ["No-Bot"]}, IntercomApi: {"tags": {"tags": [{"name": "No-Bot"}]}}}
 SEGMENTS = {"segments": {"7": "customers", "all_users": "customers"}}
 
 
@@ -217,11 +218,33 @@ async def test_an_endless_listing_ends_at_the_budget(project, desk):
     assert "limits.pages (8)" in (await project.crawl(dry_run=True)).alerts[0].message
 
 
-@pytest.mark.parametrize("body", ["", "<div>" * 5000], ids=["empty", "too deep"])
-async def test_a_restriction_holds_even_if_the_new_text_cannot_be_read(project, zendesk, body):
-    write_desk_policy(project, zendesk, SEGMENTS)
-    url = zendesk.put(1)
+async def test_an_article_that_cannot_be_read_stays_only_if_it_is_known_to_be_public(project, desk):
+    kind, odd, deep = type(desk), {"body": {"blocks": []}}, {"body": "<div>" * 5000}
+    cases = [
+        (odd, "failed", "unreadable"),
+        (odd | RESTRICTED[kind], "withdrawn", "unreadable"),
+        (odd | DRAFT[kind], "withdrawn", "unreadable"),
+        (odd | SKIPPED[kind], "withdrawn", "unreadable"),
+        ({"label_names": "no-bot", "tags": "no-bot"}, "withdrawn", "unreadable"),
+        (deep, "failed", "too_deep"),
+        (deep | RESTRICTED[kind], "withdrawn", "too_deep"),
+        (deep | SKIPPED[kind], "withdrawn", "too_deep"),
+        ({"body": ""} | RESTRICTED[kind], "withdrawn", "no_text"),
+    ]
+    write_desk_policy(project, desk, SEGMENTS | {"skip_labels": ["no-bot"]})
+    urls = [desk.put(number) for number, _ in enumerate(cases, 1)]
     await project.crawl()
-    zendesk.put(1, body=body, user_segment_id=7)
+    for number, (fields, *_) in enumerate(cases, 1):
+        desk.put(number, **fields)
     await project.crawl()
-    assert project.verdict(url) == ("withdrawn", "no_text")
+    assert [project.verdict(url) for url in urls] == [case[1:] for case in cases]
+    assert project.served().keys() & urls == {urls[0], urls[5]}
+
+
+async def test_an_odd_record_takes_no_other_translation_along(project, zendesk):
+    write_desk_policy(project, zendesk, {"locales": ["de", "en-us"]})
+    german, english = zendesk.put(1, locale="de"), zendesk.put(1)
+    await project.crawl()
+    zendesk.put(1, locale="de", user_segment_ids=7)
+    await project.crawl()
+    assert (project.verdict(german), project.verdict(english)[0]) == (("withdrawn", "unreadable"), "unchanged")

@@ -407,3 +407,11 @@ async def test_this_manual_answers_questions_about_itself(project):
         "What does crawl_every do in a policy file?": "freshness",
     }.items():
         assert SITE + page in [passage.url for passage in project.ask(question).passages], question
+
+
+async def test_a_file_that_cannot_be_read_is_not_served_since_it_may_have_become_a_draft(project, docs):
+    url = write(docs, "refunds.md")
+    await project.crawl()
+    write(docs, "refunds.md", draft="true", tags="[unclosed")
+    await project.crawl()
+    assert project.verdict(url) == ("withdrawn", "unreadable") and url not in project.served()
