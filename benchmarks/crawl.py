@@ -32,6 +32,7 @@ READERS = {"crawl4ai": "Crawl4AI stock", "crawl4ai-http": "Crawl4AI, no browser"
 PEER_NAMES = {"stock": "LangChain stock", "tuned": "LangChain tuned", **READERS}
 NAMES = {OURS: OURS, DRY_RUN: OURS, **PEER_NAMES}
 OFFLINE = {"HF_HUB_OFFLINE": "1"}  # no pipeline should be timed while it asks the hub for a newer model
+BYTECODE = {"PYTHONDONTWRITEBYTECODE": ""}  # nor while it compiles itself, as an editable install otherwise would
 WARM_UP_PAGE = """<!doctype html><html lang="en"><title>Change your password</title><main><h1>Change your password</h1>
 <p>Open Settings and choose Security. Enter the password that you use now, then the new one twice, and select Save.</p>
 <p>You stay signed in on this device. Every other device asks for the new password when it next connects.</p></main>"""
@@ -183,7 +184,7 @@ def served(site: Path) -> Iterator[str]:
 def measure(command: list[str | Path], environment: dict[str, str]) -> Run:
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as log:
         started = time.perf_counter()
-        process = subprocess.Popen(command, env={**os.environ, **environment}, stdout=output, stderr=log)
+        process = subprocess.Popen(command, env={**os.environ, **BYTECODE, **environment}, stdout=output, stderr=log)
         with memory_samples(process.pid) as samples:
             _, status, usage = os.wait4(process.pid, 0)
             wall_seconds = time.perf_counter() - started

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from scrapy.settings import default_settings
+
 BOT_NAME = "supportcrawl"
 SPIDER_LOADER_CLASS = "supportcrawl.spiders.loader.PolicySpiderLoader"
 SPIDER_MODULES = ["supportcrawl.spiders"]
@@ -46,6 +48,8 @@ DOWNLOAD_HANDLERS_BY_NAME = {"browser": "supportcrawl.browser.handler.BrowserHan
 HTTPPROXY_ENABLED = False  # a proxy would resolve names out of the resolver's sight
 TELNETCONSOLE_ENABLED = False
 REMOTE_CONTROL_ENABLED = False
+# Scrapy imports an extension even to turn it off, and this one brings a web server.
+EXTENSIONS_BASE = {path: n for path, n in default_settings.EXTENSIONS_BASE.items() if "remote_control" not in path}
 REFERRER_POLICY = "no-referrer"
 
 # The frontier filters repeats. Scrapy's filter would also drop redirects, with no decision.

@@ -1,7 +1,6 @@
 """The LanceDB table of chunks: vectors, full text and citation columns."""
 
 import math
-import os
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -19,9 +18,6 @@ from supportcrawl.records import digest
 
 if TYPE_CHECKING:
     import pyarrow as pa
-
-# LanceDB warns on standard error of things that its callers handle, and reads this when it is imported.
-os.environ.setdefault("LANCEDB_LOG", "error")
 
 # From here on vectors are kept in memory, in an index of one partition: still exact, and three times as quick.
 FLAT_INDEX_FROM_ROWS = 2_000
@@ -64,7 +60,7 @@ class Rows:
 
 class ChunkTable:
     def __init__(self, files: Files | Path, name: str, *, create_with_dimensions: int | None = None) -> None:
-        from lancedb.index import FTS
+        from supportcrawl.index.lance import FTS
 
         self.files, self._name, self._in_doubt = files, name, True
         self._counted = lru_cache(1024)(self._count)
@@ -117,7 +113,7 @@ class ChunkTable:
         return _hits(found, 1 - found["_distance"].to_numpy())
 
     def matching(self, terms: Sequence[str], vector: Any, where: Filter, limit: int, rows: Rows) -> list[Hit]:
-        from lancedb.query import MatchQuery
+        from supportcrawl.index.lance import MatchQuery
 
         with self._explained():
             query = self._table.search(MatchQuery(" ".join(terms), "terms"))
@@ -131,7 +127,7 @@ class ChunkTable:
 
     def read_through(self) -> None:
         """Raises `StorageError` if a file of the table or of its indexes is damaged."""
-        from lancedb.query import MatchQuery
+        from supportcrawl.index.lance import MatchQuery
 
         with self._explained():
             sample = None
@@ -162,7 +158,7 @@ class ChunkTable:
                 self._build_indexes(rows)
 
     def _build_indexes(self, rows: int) -> None:
-        from lancedb.index import Bitmap, IvfFlat, IvfSq
+        from supportcrawl.index.lance import Bitmap, IvfFlat, IvfSq
 
         if rows < VECTOR_INDEX_FROM_ROWS:
             self._table.create_index("vector", config=IvfFlat("dot", num_partitions=1), replace=True)
@@ -172,12 +168,12 @@ class ChunkTable:
             self._table.create_index("site", config=Bitmap(), replace=True)  # a filter then reads only its sites' rows
 
     def _connect(self) -> Any:
-        import lancedb
+        from supportcrawl.index import lance
 
-        self._cache = lancedb.Session.default()
+        self._cache = lance.Session.default()
         options = _S3_OPTIONS if isinstance(self.files, Bucket) else None
         # Without this interval a handle never sees what other processes write.
-        return lancedb.connect(
+        return lance.connect(
             str(self.files), read_consistency_interval=timedelta(0), storage_options=options, session=self._cache
         )
 

@@ -11,6 +11,7 @@ import psutil
 import pytest
 from browser_apps import data, shell, showing
 from project import rule
+from serving import eventually
 
 from supportcrawl.browser import installed
 
@@ -118,5 +119,5 @@ def test_no_port_is_open_and_no_process_is_left(site, project, ending):
         finally:
             crawl.kill()
     assert len(processes) > 2 and psutil.CONN_LISTEN not in states
-    assert not any(map(is_running, psutil.wait_procs(processes, timeout=3)[1]))
+    eventually(lambda: not any(map(is_running, processes)))
     assert "Traceback" not in log

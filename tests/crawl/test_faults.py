@@ -176,7 +176,7 @@ async def test_one_run_holds_a_site_and_an_ended_one_frees_it(site, project, har
 
 def test_an_unchanged_crawl_and_help_load_no_model_and_no_index(project, harbor):
     project.json("crawl", "harbor")
-    for arguments, absent in ((["crawl", "harbor"], ["playwright"]), (["--help"], ["scrapy", "sqlalchemy"])):
+    for arguments, absent in ((["crawl", "harbor"], ["playwright", "aiohttp"]), (["--help"], ["scrapy", "sqlalchemy"])):
         imported = project.run(*arguments, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
         assert " typer\n" in imported
         assert [
