@@ -33,6 +33,9 @@ _ALL = "*"
 def serve(
     port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
     host: Annotated[str, typer.Option(help="Beyond loopback, every caller needs a key.")] = "127.0.0.1",
+    require_key: Annotated[
+        bool, typer.Option("--require-key", help="On loopback too. Give this where a proxy passes requests on.")
+    ] = False,
     due: Due = False,
     no_fetch: Annotated[
         bool, typer.Option("--no-fetch", help="Store events, and leave fetching them to other machines.")
@@ -51,7 +54,7 @@ def serve(
         say(f"Listening on {url}. The console is at {url}/console, and the API's docs at {url}/docs.", err=True)
 
     fetcher = Fetcher(None if no_fetch else ["--due"] if due else [])
-    listening.serve(host, port, fetcher, rate, crawls_due=due, on_ready=tell)
+    listening.serve(host, port, fetcher, rate, crawls_due=due, require_key=require_key, on_ready=tell)
 
 
 @commands.command()

@@ -52,7 +52,8 @@ class Door:
 def _is_local(request: HTTPConnection) -> bool:
     """Neither passed on by a proxy, nor sent by a web page, even one whose name resolves to loopback."""
     host = request.headers.get("host", "")
-    if any(name in request.headers for name in _OF_A_PROXY):
+    # By default nginx adds no header and rewrites Host. Before 1.29.7 it speaks HTTP/1.0, as no usual client does.
+    if request.scope["http_version"] == "1.0" or any(name in request.headers for name in _OF_A_PROXY):
         return False
     with suppress(ValueError):
         own_page = request.headers.get("origin", f"http://{host}") == f"http://{host}"

@@ -37,11 +37,18 @@ def server_of(app: FastAPI) -> uvicorn.Server:
 
 
 def serve(
-    host: str, port: int, fetcher: Fetcher, per_minute: int, *, crawls_due: bool, on_ready: Callable[[str], None]
+    host: str,
+    port: int,
+    fetcher: Fetcher,
+    per_minute: int,
+    *,
+    crawls_due: bool,
+    require_key: bool,
+    on_ready: Callable[[str], None],
 ) -> None:
     service = Service()
     with listen(host, port) as listener:
-        keyless = is_loopback(listener.getsockname()[0])
+        keyless = not require_key and is_loopback(listener.getsockname()[0])
         server = server_of(create_app(service, fetcher, keyless=keyless, per_minute=per_minute))
         if crawls_due:
             fetcher.start()
