@@ -8,7 +8,7 @@ from supportcrawl.evaluation.cases import Case
 from supportcrawl.evaluation.gold import read_gold
 from supportcrawl.evaluation.holdings import Holdings
 from supportcrawl.evaluation.judging import faults_of
-from supportcrawl.evaluation.results import HARMS, Miss, Result
+from supportcrawl.evaluation.results import HARMS, Cause, Miss, Result
 from supportcrawl.evaluation.running import run_cases
 from supportcrawl.evaluation.scores import Scores, scores_of
 from supportcrawl.policy.floors import Gate
@@ -72,7 +72,8 @@ def _inspect(holdings: Holdings, policy: Policy, gold: dict[Path, list[Case]]) -
         elif chunks:
             results = run_cases(holdings, cases, policy.file.tenant)
             trials.append(Trial(str(path), results, scores_of(results)))
-            failures += (_failure(miss, each) for each in results for miss in each.misses if miss.cause in HARMS)
+            found = ((miss, each) for each in results for miss in (*each.misses, *each.notes))
+            failures += (_failure(miss, each) for miss, each in found if miss.cause in (*HARMS, Cause.UNMATCHED))
             failures += _missed_bounds(policy.file.gate, trials[-1])
     pages = sum(live.revision.site == site for live in holdings.lives)
     return Inspection(site, pages, chunks, trials, list(dict.fromkeys(failures)))

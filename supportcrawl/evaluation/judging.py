@@ -14,6 +14,7 @@ from supportcrawl.records import PUBLIC
 from supportcrawl.retrieval.answers import Answer, Passage, Status
 
 _EXPIRED = (Freshness.STALE, Freshness.TOO_OLD)
+_UNMATCHED = "forbidden, but no crawl has met it and no policy names it. Check its spelling, or add it to `deny`."
 
 
 def faults_of(holdings: Holdings, passage: Passage, citation: Citation) -> Iterator[Miss]:
@@ -32,6 +33,7 @@ class Judgement:
         self._expected = [sources.target(source, trace.tenant) for source in case.expected]
         self._ingested = [target for target in self._expected if not target.absence]
         self._forbidden = [sources.target(source) for source in case.forbidden]
+        self._unmatched = [target for target in self._forbidden if sources.means_nothing(target)]
         self._cited = [(passage, holdings.resolve(passage)) for passage in answer.passages]
         self._ranks = [
             rank
@@ -47,8 +49,9 @@ class Judgement:
         faults = [list(faults_of(self._holdings, *cited)) for cited in self._cited]
         found = (*self._forbidden_served(), *self._barred_served(), *(miss for each in faults for miss in each))
         misses = tuple(dict.fromkeys((*found, *self._shortfalls())))
-        unmatched = [target for target in self._forbidden if target.absence and target.absence.is_unknown]
-        absent = (miss for target in (*self._expected, *unmatched) for miss in _not_ingested(target))
+        without_section = [target for target in self._forbidden if target.lives and target.source.fragment]
+        notes = [miss for target in (*self._expected, *without_section) for miss in _not_ingested(target)]
+        notes += (Miss(Cause.UNMATCHED, "never_seen", each.source.written, _UNMATCHED) for each in self._unmatched)
         return Result(
             case=case.name,
             where=case.where,
@@ -57,7 +60,7 @@ class Judgement:
             expected_status=case.wanted_status,
             passed=not misses,
             misses=misses,
-            notes=tuple(miss for miss in absent if miss not in misses),
+            notes=tuple(miss for miss in notes if miss not in misses),
             links=tuple(passage.link for passage in answer.passages),
             expected={target.source.written: not target.absence for target in self._expected},
             rank=min(self._ranks, default=None),

@@ -16,6 +16,7 @@ class Cause(StrEnum):
     RANKED_LOW = "ranked_low"
     TEXT_MISSING = "text_missing"
     WRONG_STATUS = "wrong_status"
+    UNMATCHED = "unmatched"  # only ever a note, but one that fails the gate
 
 
 HARMS = (Cause.LEAK, Cause.STALE_ANSWER, Cause.BROKEN_CITATION)

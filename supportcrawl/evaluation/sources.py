@@ -1,12 +1,15 @@
 """From a source as a gold case writes it to the live pages that it means, or to the reason why there are none."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import accumulate
+
+from sqlalchemy import exists, or_, select
 
 from supportcrawl.curation.locating import Located, locate, spellings
 from supportcrawl.evaluation.cases import Source
 from supportcrawl.evaluation.holdings import Holdings
 from supportcrawl.ledger.pages import LiveRevision
+from supportcrawl.ledger.schema import decisions
 from supportcrawl.policy.consistency import suggest
 from supportcrawl.reasons import Reason
 from supportcrawl.records import Block, BlockType
@@ -17,7 +20,6 @@ from supportcrawl.retrieval.answers import Passage
 class Absence:
     reason: str
     detail: str
-    is_unknown: bool = False  # no crawl has met it, so it may be misspelt
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,9 +52,27 @@ class Sources:
             self._known[source, tenant] = self._find(source, tenant)
         return self._known[source, tenant]
 
-    def _find(self, source: Source, tenant: str | None) -> Target:
+    def means_nothing(self, target: Target) -> bool:
+        """No crawl has met it, and no policy allows or denies it by name. Misspelt, it would forbid nothing."""
+        if target.lives:
+            return False
+        urls = [url for address in self._addresses(target.source) for url in spellings(address)]
+        folders = tuple(url for url in urls if target.source.is_folder and url.endswith("/"))
+        for policy in self._holdings.policies.values():
+            if any(policy.scope.judge(url).refusal in (Reason.DENIED_PATH, Reason.DENIED_QUERY) for url in urls):
+                return False
+            if any(rule.prefix in urls or rule.prefix.startswith(folders) for rule in policy.file.allow):
+                return False
+        met = or_(decisions.c.url.in_(urls), *(decisions.c.url.startswith(url, autoescape=True) for url in folders))
+        with self._holdings.store.ledger.reading() as db:
+            return not db.scalar(select(exists().where(decisions.c.site.in_(self._holdings.policies), met)))
+
+    def _addresses(self, source: Source) -> list[str]:
         is_path = source.address.startswith("/")
-        addresses = [origin + source.address for origin in self._origins] if is_path else [source.address]
+        return [origin + source.address for origin in self._origins] if is_path else [source.address]
+
+    def _find(self, source: Source, tenant: str | None) -> Target:
+        is_path, addresses = source.address.startswith("/"), self._addresses(source)
         located: list[Located] = []
         if source.is_folder:
             folders = tuple(url for address in addresses for url in spellings(address) if url.endswith("/"))
@@ -78,9 +98,9 @@ class Sources:
         refusals = {policy.scope.judge(url).refusal for policy in self._holdings.policies.values() for url in urls}
         if reasons := [reason for reason in Reason if reason in refusals and None not in refusals]:
             # The later a reason stands, the nearer the address came to a rule.
-            return replace(_absence_for(reasons[-1]), is_unknown=True)
+            return _absence_for(reasons[-1])
         detail = "no crawl has met it. Check its spelling, then link to it or add it to `start`."
-        return Absence("never_seen", detail, is_unknown=True)
+        return Absence("never_seen", detail)
 
     def _section(self, source: Source, lives: tuple[LiveRevision, ...]) -> Target:
         inside: set[str] = set()
@@ -96,7 +116,7 @@ class Sources:
         if inside:
             return Target(source, lives, frozenset(inside))
         hint = suggest(source.fragment, list(anchors)[:200]) if anchors else "remove the fragment"
-        absence = Absence("no_such_section", f"the page has no such section; {hint}", is_unknown=True)
+        absence = Absence("no_such_section", f"the page has no such section; {hint}")
         return Target(source, lives, absence=absence)
 
 

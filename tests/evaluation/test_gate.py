@@ -135,6 +135,26 @@ def test_no_cases_and_no_gold_set(examples):
     assert empty.endswith("harbor.yaml: it has no cases") and none.startswith("public-help: no gold set")
 
 
+def test_a_forbidden_source_that_means_nothing(examples):
+    edit(examples, "allow:\n", f"allow:\n  - {examples.sites['harbor'].origin}/coming/soon/\n")
+    edit(examples, FLOORS, "")
+    misspelt = ["/playboks/*", "/playbooks/late-fes", "/help/nothing/*", "https://harbour.example/help/*"]
+    meant = ["/playbooks/late-fees#no-such-section", "/help/ticket/*", "/help/ticket/7", "/coming/*", "/coming/soon"]
+    only_cases(examples, f"- {{question: deposit, expected: /help/deposits, forbidden: {[*misspelt, *meant]}}}")
+    assert [(check, told.partition(": ")[0]) for check, told in failures("harbor")] == [
+        ("unmatched", source) for source in misspelt
+    ]
+
+
+async def test_a_forbidden_folder_whose_pages_are_gone_still_means_them(examples):
+    site = examples.sites["harbor"]
+    site["/help/"] = index_of([*(path for path in site.routes if path.startswith("/help/")), "/help/old/fax"])
+    await examples.crawl()
+    edit(examples, FLOORS, "")
+    only_cases(examples, "- {question: deposit, expected: /help/deposits, forbidden: [/help/old/*, /help/old/fax]}")
+    assert command("gate", "harbor").status == 0
+
+
 def test_floors_and_ceilings(examples):
     only_cases(examples, "- {question: deposit, expected: /help/deposits}\n- {question: pool, expected: /help/pool}")
     edit(examples, FLOORS, "floors: {coverage: 51%, pass_rate: 0.5, right_refusals: 0.5}")
