@@ -51,10 +51,10 @@ def check(
     as_json: Json = False,
 ) -> None:
     """Validate policies, and name the rule that decides an address. Uses no network."""
-    from supportcrawl.onboarding.checking import check_file, judge, sort_targets
+    from supportcrawl.onboarding.checking import check_files, judge, sort_targets
 
     paths, urls = sort_targets(targets or [], policies_folder())
-    results = [check_file(path, os.environ) for path in paths]
+    results = check_files(paths, os.environ)
     for checked in results:
         if checked.errors or not urls:
             _show_checked(checked, as_json)

@@ -56,6 +56,7 @@ def _check(store: Store, policies: PolicyFolder, old: str, new: str) -> bool:
     if old.casefold() == new.casefold():
         raise UsageError("The two names must differ in more than letter case.")
     files = policies.files()
+    policies.require_one_file(old)
     with store.ledger.reading() as db:
         known = last_policies(db)
     require("site", old, {*files, *known, *store.raw_files.folders()})

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from supportcrawl.errors import PolicyError
 from supportcrawl.ledger import published
 from supportcrawl.ledger.published import PolicySource
-from supportcrawl.onboarding.checking import check_file
+from supportcrawl.onboarding.checking import check_files
 from supportcrawl.policy.loading import PolicyFolder, list_path
 
 
@@ -25,7 +25,7 @@ def sound_sources(folder: Path) -> dict[str, PolicySource]:
     paths = list(PolicyFolder(folder).files().values())
     faults = [] if paths else [f"There is no policy in {folder}. Run `supportcrawl init URL` to write one."]
     sources = {}
-    for checked in (check_file(path, os.environ) for path in paths):
+    for checked in check_files(paths, os.environ):
         faults += checked.errors
         faults += (f"{checked.path}: {note.message}" for note in checked.notes if note.code == "literal_secret")
         if checked.policy:

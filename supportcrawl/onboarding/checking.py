@@ -55,9 +55,14 @@ def sort_targets(targets: Sequence[str], folder: Path) -> tuple[list[Path], list
     return paths, urls
 
 
-def check_file(path: Path, environment: Mapping[str, str]) -> Checked:
+def check_files(paths: Sequence[Path], environment: Mapping[str, str]) -> list[Checked]:
+    folders = {path.parent: PolicyFolder(path.parent) for path in paths}
+    return [_check(folders[path.parent], path, environment) for path in paths]
+
+
+def _check(folder: PolicyFolder, path: Path, environment: Mapping[str, str]) -> Checked:
     try:
-        policy = PolicyFolder(path.parent).load(path)
+        policy = folder.load(path)
     except PolicyError as error:
         return Checked(path, errors=str(error).splitlines())
     return Checked(path, policy, notes=[*_on_rules(policy), *_on_source(policy), *_on_secrets(policy, environment)])

@@ -32,14 +32,14 @@ class PolicyFolder:
         self.path = path
         self._loaded: dict[Path, tuple[bytes, Policy]] = {}
         self._list_stamps: dict[Path, object] = {}
-        self._listed: tuple[list[str], dict[str, Path]] = [], {}
+        self._listed: tuple[list[str], dict[str, Path], dict[str, str]] = [], {}, {}
 
     def files(self) -> dict[str, Path]:
         if not self.path.is_dir():
             raise PolicyError(f"There is no policies folder at {self.path}. Run `supportcrawl init URL` to make one.")
         listed = self._listed
         if (names := os.listdir(self.path)) != listed[0]:  # noqa: PTH208 - each search asks, and a Path is slow to make
-            listed = self._listed = names, _by_site(self.path / name for name in sorted(names))
+            listed = self._listed = names, *_by_site(self.path / name for name in sorted(names))
         return dict(listed[1])
 
     def path_of(self, site: str) -> Path:
@@ -55,9 +55,17 @@ class PolicyFolder:
     def all(self) -> dict[str, Policy]:
         return {site: self.load(path) for site, path in self.files().items()}
 
+    def require_one_file(self, site: str) -> None:
+        """Of two files, either might forbid what the other allows."""
+        if not self._listed[0]:
+            self.files()
+        if clash := self._listed[2].get(site):
+            raise PolicyError(clash)
+
     def load(self, path: Path) -> Policy:
         try:
             source = _read(path)
+            self.require_one_file(path.stem)
         except OSError as error:
             raise PolicyError(f"{path}: {error.strerror}") from None
         known = self._loaded.get(path)
@@ -69,14 +77,15 @@ class PolicyFolder:
         return known[1]
 
 
-def _by_site(paths: Iterable[Path]) -> dict[str, Path]:
+def _by_site(paths: Iterable[Path]) -> tuple[dict[str, Path], dict[str, str]]:
+    """Each site's file, and the error for each site that has several."""
     files: dict[str, Path] = {}
+    clashes: dict[str, str] = {}
     for path in paths:
-        if path.suffix.lower() in (".yaml", ".yml") and not path.name.startswith("."):
-            if path.stem in files:
-                raise PolicyError(f"{files[path.stem]} and {path.name} name the same site. Remove one.")
-            files[path.stem] = path
-    return files
+        is_policy = path.suffix.lower() in (".yaml", ".yml") and not path.name.startswith(".")
+        if is_policy and (first := files.setdefault(path.stem, path)) != path:
+            clashes[path.stem] = f"{first} and {path.name} name the same site. Remove one."
+    return files, clashes
 
 
 def _read(path: Path) -> bytes:

@@ -1,6 +1,8 @@
 """Who may call the server, for whom, and how much."""
 
 import json
+import socket
+from urllib.parse import urlsplit
 
 import pytest
 from helpdesk import article, index_of
@@ -86,6 +88,27 @@ def test_only_a_caller_on_this_machine_needs_no_key(policies, api):
         assert api.call("/v1/search", question, headers={"Authorization": given}).status == 401
 
 
+def test_what_nginx_passes_on_by_default_needs_a_key(policies, api):
+    address = urlsplit(api.url)
+
+    def status(version, *headers):
+        lines = [f"GET /metrics HTTP/{version}", f"Host: {address.netloc}", "Connection: close", *headers, "", ""]
+        with socket.create_connection((address.hostname, address.port)) as connection:
+            connection.sendall("\r\n".join(lines).encode())
+            return int(connection.makefile("rb").read().split()[1])
+
+    assert [status("1.1"), status("1.0"), status("1.0", f"Authorization: Bearer {new_key('viewer')}")] == [
+        200,
+        401,
+        200,
+    ]
+
+
+def test_a_server_can_require_a_key_on_loopback_too(project, policies):
+    with Api.by_command(project.folder, "--require-key") as api:
+        assert [api.call("/metrics", key=key).status for key in (None, new_key("viewer"))] == [401, 200]
+
+
 def test_a_server_that_listens_beyond_loopback_takes_no_keyless_call(policies):
     with Api.in_process(keyless=False) as api:
         statuses = [api.call(path).status for path in ("/healthz", "/metrics")]
@@ -137,3 +160,16 @@ def test_the_api_describes_itself_with_no_outside_asset(policies, api):
     assert "Answer" in json.dumps(paths["/v1/search"]["post"]["responses"]["200"])
     page = api.call("/docs").data.decode()
     assert "swagger-ui-bundle.js" in page and "https://" not in page
+
+
+def test_two_files_for_one_site_stop_that_site_alone(project, policies, api):
+    assert api.search(QUESTION, tenant="cove")["status"] == "no_source"
+    (twin := project.policies / "cove.YML").write_text((project.policies / "cove.yaml").read_text())
+    assert api.call("/v1/search", {"question": QUESTION, "tenant": "cove"}).status == 503
+    assert api.search(QUESTION, tenant="harbor")["status"] == "no_source" and api.call("/healthz").status == 200
+    assert command("check", "harbor").status == 0
+    for arguments in (["check"], ["check", twin], ["crawl", "cove"], ["rename", "cove", "quay"]):
+        done = command(*arguments)
+        assert done.status == 2 and "cove.YML and cove.yaml name the same site" in done.out + done.err
+    twin.unlink()
+    assert api.search(QUESTION, tenant="cove")["status"] == "no_source"

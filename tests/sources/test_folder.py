@@ -11,7 +11,7 @@ from supportcrawl import KnowledgeBase
 from supportcrawl.curation.replay import replay
 from supportcrawl.extract.document import read
 from supportcrawl.extract.published import Layout
-from supportcrawl.onboarding.checking import check_file
+from supportcrawl.onboarding.checking import check_files
 
 SITE = "https://docs.harbor.example/"
 
@@ -288,7 +288,7 @@ async def test_a_missing_or_empty_folder_withdraws_nothing(project, docs):
     await project.crawl()
     shutil.rmtree(docs)
     assert f"no folder at {docs}" in (await project.crawl()).alerts[0].message
-    assert f"no folder at {docs}" in check_file(project.policies / "harbor.yaml", {}).notes[0].message
+    assert f"no folder at {docs}" in check_files([project.policies / "harbor.yaml"], {})[0].notes[0].message
     docs.mkdir()
     assert "holds no Markdown" in (await project.crawl()).alerts[0].message
     assert len(project.served()) == 10
