@@ -26,9 +26,7 @@ def setup() -> None:
 
 def build(project: Path) -> bytes:
     """Written here, since setuptools would leave files in the project and pack whatever an earlier build left."""
-    policies = policies_folder()
-    sound_sources(policies)  # Scrapyd would keep a broken egg as the latest, and run no site
-    _require_lists_inside(policies)
+    policies = _policy_files(policies_folder())
     config = ConfigParser(interpolation=None)
     config.read(project / "scrapy.cfg", encoding="utf-8-sig")
     if not (settings := config.get("settings", "default", fallback="")):
@@ -41,19 +39,24 @@ def build(project: Path) -> bytes:
         archive.writestr("supportcrawl_egg.py", loader.replace("$settings", settings))
         if (module := project / f"{package}.py").is_file():
             archive.write(module, module.name)
-        for name, folder in ((package, project / package), ("policies", policies)):
-            for path in _files_in(folder):
-                archive.write(path, f"{name}/{path.relative_to(folder).as_posix()}")
+        for path in _files_in(project / package):
+            archive.write(path, path.relative_to(project).as_posix())
+        for name, content in policies.items():
+            archive.writestr(f"policies/{name}", content)
     return egg.getvalue()
 
 
-def _require_lists_inside(policies: Path) -> None:
-    """A list with an absolute path is for the node to have."""
-    folder, packed = PolicyFolder(policies), set(_files_in(policies))
-    for path in folder.files().values():
-        listed = list_path(folder.load(path).file, path)
-        if listed and listed.is_relative_to(policies) and listed not in packed:
-            raise UsageError(f"{path}: its list {listed.name} would not be in the egg. Move it into {policies}.")
+def _policy_files(policies: Path) -> dict[str, bytes]:
+    """The very bytes that were checked for secrets, and no other file. A list elsewhere is for the node to have."""
+    folder, packed = PolicyFolder(policies), {}
+    # Scrapyd would keep a broken egg as the latest, and run no site.
+    for name, source in sound_sources(policies).items():
+        packed[name], path = source.file, policies / name
+        if (listed := list_path(folder.load(path).file, path)) and listed.is_relative_to(policies):
+            if ".." in (inside := listed.relative_to(policies)).parts:
+                raise UsageError(f"{path}: its list {listed.name} would not be in the egg. Move it into {policies}.")
+            packed[inside.as_posix()] = source.approved_list
+    return packed
 
 
 def _files_in(folder: Path) -> Iterator[Path]:

@@ -3,6 +3,7 @@
 import os
 import shutil
 import threading
+from io import BytesIO
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -13,6 +14,8 @@ from project import rule
 from services import Scrapyd
 from serving import Api, eventually
 
+from supportcrawl.errors import UsageError
+from supportcrawl.fleet import egg
 from supportcrawl.locations import FLEET_VARIABLES
 from supportcrawl.onboarding.layout import FILES, lay_out
 
@@ -95,6 +98,20 @@ def test_init_lays_out_a_project_that_scrapy_and_scrapyd_take(site, project, clo
         assert done.status == 1 and "lost refused" in done.err and "SUPPORTCRAWL_DATA" in done.err
         assert "down does not answer" in done.err and "secret" not in done.err
         assert lost.call("listprojects")["projects"] == []
+
+
+def test_an_egg_holds_the_policies_and_their_lists_and_no_stray_file(site, project, harbor):
+    lay_out(project.policies)
+    for name in ("lists/approved.txt", "../outside.txt", "harbor.yaml.bak", "secrets.env", "old/harbor.yaml"):
+        (project.policies / name).parent.mkdir(exist_ok=True)
+        (project.policies / name).write_text(site.url("deposits"))
+    harbor(source={"urls": "lists/approved.txt"})
+    project.write_policy("quay", allow=[rule(site)], source={"urls": "./lists/approved.txt"})
+    packed = [name for name in ZipFile(BytesIO(egg.build(project.folder))).namelist() if name.startswith("policies")]
+    assert sorted(packed) == ["policies/harbor.yaml", "policies/lists/approved.txt", "policies/quay.yaml"]
+    harbor(source={"urls": "../outside.txt"})
+    with pytest.raises(UsageError, match="would not be in the egg"):
+        egg.build(project.folder)
 
 
 def test_a_nodes_password_comes_from_the_environment(project, harbor, monkeypatch):
