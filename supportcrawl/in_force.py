@@ -61,9 +61,10 @@ def policies_to_crawl() -> PolicyFolder:
 
 
 def require_in_force(policy: Policy, policies: PolicyFolder) -> None:
-    """A node whose own copy is older or newer than the fleet's must not admit pages under it."""
-    if (wanted := policies.get(policy.site).version) != policy.version:
-        raise PolicyError(
-            f"This copy of the policy of {policy.site} is version {policy.version}, and the fleet's is {wanted}. "
-            "Run `supportcrawl deploy` from the folder that has the right one."
-        )
+    """A node whose own copy is older or newer than the fleet's must not admit or delete under it."""
+    wanted, ours = policies.get(policy.site), f"This copy of the policy of {policy.site}"
+    remedy = "Run `supportcrawl deploy` from the folder that has the right one."
+    if wanted.version != policy.version:
+        raise PolicyError(f"{ours} is version {policy.version}, and the fleet's is {wanted.version}. {remedy}")
+    if wanted.file.retention.model_dump() != policy.file.retention.model_dump():
+        raise PolicyError(f"{ours} has another retention than the fleet's. {remedy}")

@@ -54,7 +54,7 @@ def apply(store: Store, policy: Policy) -> None:
                 _expire_addresses(db, site, at - keep.revisions, held)
                 _expire_runs(db, site, at - keep.revisions)
             if due:
-                upsert(db, settings, [{"name": f"retention {site}", "value": [policy.version, at.timestamp()]}])
+                upsert(db, settings, [{"name": f"retention {site}", "value": [keep.model_dump_json(), at.timestamp()]}])
     prune_raw(store, site)
 
 
@@ -116,7 +116,7 @@ def _is_due(db: Connection, policy: Policy, at: datetime) -> bool:
     keep = policy.file.retention
     last = db.scalar(select(settings.c.value).where(settings.c.name == f"retention {policy.site}"))
     pause = min(LONGEST_PAUSE, keep.revisions / 10, keep.traces / 10)
-    return not (last and last[0] == policy.version and 0 <= at.timestamp() - last[1] < pause.total_seconds())
+    return not (last and last[0] == keep.model_dump_json() and 0 <= at.timestamp() - last[1] < pause.total_seconds())
 
 
 def _long_refused(db: Connection, site: str, before: datetime) -> set[str]:

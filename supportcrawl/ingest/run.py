@@ -34,7 +34,7 @@ class Run:
     def __init__(self, store: Store, policy: Policy, kind: str, *, dry_run: bool = False) -> None:
         self.store, self.policy, self.site, self.dry_run = store, policy, policy.site, dry_run
         self.raw = store.raw(self.site)
-        self.recipe = digest(PARSER_VERSION, SCREEN_VERSION, policy.version)
+        self.recipe = digest(PARSER_VERSION, SCREEN_VERSION, policy.reading_version)
         self.model = model_for(store.index_entry())
         self.tally = Tally(keep_decisions=dry_run)
         self.alerts: list[Alert] = []

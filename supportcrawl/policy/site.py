@@ -5,11 +5,15 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from enum import StrEnum
 from functools import cached_property
+from typing import Any
 
 from supportcrawl.policy.addresses import origin_of
 from supportcrawl.policy.schema import BUILT_IN_WINDOWS, PolicyFile, Rule, Windows
 from supportcrawl.policy.scope import Approval, Scope
 from supportcrawl.records import Selectors, digest
+
+_NOT_FOR_CRAWLS = ("events", "gate", "query", "retention", "crawl_every")
+_FOR_FETCHING = ("start", "discover", "sitemaps", "assets", "network", "limits")
 
 
 class Freshness(StrEnum):
@@ -32,12 +36,16 @@ class Policy:
     @cached_property
     def text(self) -> str:
         """What the ledger keeps of this policy: neither credentials, nor what has no bearing on admission."""
-        left_out = {"headers": True, "events": True, "gate": True, "allow": {"__all__": {"headers"}}}
-        return self.file.model_dump_json(by_alias=True, exclude_defaults=True, exclude=left_out)  # type: ignore[arg-type]
+        return self._without(*_NOT_FOR_CRAWLS)
 
     @cached_property
     def version(self) -> str:
         return digest(self.text, *(self.approved or {}).values())[:12]
+
+    @cached_property
+    def reading_version(self) -> str:
+        """While this is the same, the same bytes get the same verdict, and need not be read again."""
+        return digest(self._without(*_NOT_FOR_CRAWLS, *_FOR_FETCHING), *(self.approved or {}).values())
 
     @property
     def start(self) -> tuple[str, ...]:
@@ -81,6 +89,10 @@ class Policy:
             return Freshness.FRESH
         in_grace = at - verified_at <= windows.fresh_for + (windows.grace or timedelta())
         return Freshness.LATE if in_grace else Freshness.STALE
+
+    def _without(self, *keys: str) -> str:
+        left_out: dict[str, Any] = {**dict.fromkeys(keys, True), "headers": True, "allow": {"__all__": {"headers"}}}
+        return self.file.model_dump_json(by_alias=True, exclude_defaults=True, exclude=left_out)
 
     @cached_property
     def _windows(self) -> dict[str, Windows]:

@@ -7,6 +7,9 @@ import pytest
 from helpdesk import Reply, article, filler, html, index_of, moved, urlset
 from project import rule
 
+from supportcrawl.ingest import schedule, steps
+from supportcrawl.records import now
+
 CHALLENGE = '<html><head><title>Just a moment...</title><meta name="robots" content="noindex"></head></html>'
 SIGN_IN = html("Sign in", '<form><input name="email"><input type="password"><button>Sign in</button></form>')
 RENT = article("rent")
@@ -176,6 +179,23 @@ async def test_a_new_parser_reads_stored_pages_again_on_a_304(site, project, har
     for module in ("run", "steps", "admitting"):
         monkeypatch.setattr(f"supportcrawl.ingest.{module}.PARSER_VERSION", "next")
     assert (await project.crawl()).counts["accepted"] == {"reprocessed": 7}
+
+
+async def test_only_an_edit_that_bears_on_pages_has_them_read_again(site, project, harbor, monkeypatch):
+    await project.crawl()
+    read, was_read = steps.read, []
+    monkeypatch.setattr(steps, "read", lambda *arguments: was_read.append(arguments[1]) or read(*arguments))
+    keys = {"allow": [rule(site)], "deny": ["/ticket/"]}
+    for edit, is_due, reads in (
+        ({"query": {"passages": 2}, "retention": {"traces": "9d"}, "crawl_every": "9h"}, False, False),
+        ({"limits": {"depth": 9}, "network": {"timeout": "90s"}, "start": site.url()}, True, False),
+        ({"known_contacts": "@harbor.example"}, True, True),
+    ):
+        policy = project.write_policy(**(keys := keys | edit))
+        with project.store().ledger.reading() as db:
+            assert schedule.whole_site_is_due(db, policy, now()) == is_due
+        await project.crawl()
+        assert bool(was_read) == reads
 
 
 async def test_a_narrowed_policy_holds_before_any_crawl(site, project, harbor):

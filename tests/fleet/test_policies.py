@@ -34,6 +34,26 @@ async def test_an_edit_holds_everywhere_once_published_and_nowhere_before(site, 
     assert len(site.seen) == requests and len(project.served()) == 2
 
 
+async def test_an_edit_to_query_reaches_the_servers_and_only_one_to_retention_stops_an_old_node(
+    project, harbor, join_fleet
+):
+    join_fleet()
+    harbor()
+    await project.crawl()
+    path = project.policies / "harbor.yaml"
+    old = path.read_text()
+    with Api.in_process() as api:
+        assert api.search(QUESTION)["status"] == "ok"
+        harbor(query={"collections": ["archive"]})
+        assert api.search(QUESTION)["status"] == "no_source"
+    path.write_text(old)
+    assert (await project.crawl()).total("unchanged") == 3
+    harbor(retention={"revisions": "900d"})
+    path.write_text(old)
+    with pytest.raises(PolicyError, match="retention"):  # it would delete what the fleet now keeps
+        await project.crawl()
+
+
 async def test_a_machine_with_no_files_serves_crawls_and_rules(site, project, harbor, join_fleet):
     join_fleet()
     (project.policies / "approved.txt").write_text(f"{site.url('deposits')}\n")
