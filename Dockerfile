@@ -14,8 +14,10 @@ USER crawler
 WORKDIR /project
 
 # The model is downloaded and exported now, so that a container needs neither the hub nor the time.
-ARG MODEL=sentence-transformers/all-MiniLM-L6-v2
-RUN python -c "import sys; from supportcrawl.index.models import load_model; load_model(sys.argv[1])" "$MODEL"
+# Left empty, the image holds the default model, and an index that was built with another still chooses its own.
+ARG MODEL=
+ENV SUPPORTCRAWL_MODEL=$MODEL
+RUN python -c "from supportcrawl.index.models import load_model; from supportcrawl.store import model_for; load_model(model_for(None))"
 
 ENV SUPPORTCRAWL_DATA=/data
 EXPOSE 8000

@@ -2,7 +2,7 @@
 x-supportcrawl: &supportcrawl
   build:
     context: ..
-    args: [PIP_EXTRA_INDEX_URL]
+    args: [PIP_EXTRA_INDEX_URL, MODEL]
   init: true
   restart: unless-stopped
   env_file: .env
