@@ -15,7 +15,7 @@ from supportcrawl.errors import SupportcrawlError, UsageError
 from supportcrawl.ingest.run import Run
 from supportcrawl.ingest.tally import Summary
 
-Task = tuple[str, Mapping[str, Any]]  # a site, and its spider's arguments
+Launch = tuple[str, Mapping[str, Any]]  # a site, and its spider's arguments
 Result = Summary | SupportcrawlError
 
 
@@ -28,7 +28,7 @@ def new_process() -> AsyncCrawlerProcess:
     return AsyncCrawlerProcess(settings)
 
 
-def run_spiders(process: CrawlerProcessBase, tasks: Iterator[Task], report: Callable[[Result], None]) -> None:
+def run_spiders(process: CrawlerProcessBase, tasks: Iterator[Launch], report: Callable[[Result], None]) -> None:
     """One site's failure does not keep the next from its turn. Ctrl-C does."""
     if not isinstance(process, AsyncCrawlerProcess):
         raise UsageError("supportcrawl needs Scrapy's default reactor. Remove the TWISTED_REACTOR setting.")

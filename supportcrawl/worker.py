@@ -13,6 +13,7 @@ from supportcrawl.errors import SiteBusyError, SupportcrawlError
 from supportcrawl.in_force import policies_in_force
 from supportcrawl.ingest import schedule
 from supportcrawl.ingest.embedding import warm_model
+from supportcrawl.ingest.schedule import Task
 from supportcrawl.launch import Result, new_process, result_of
 from supportcrawl.ledger import events
 from supportcrawl.locations import data_folder
@@ -24,8 +25,6 @@ SCHEDULE_EVERY_SECONDS = 30
 CHECKS_AT_ONCE = 4  # beside one whole crawl, so that no event waits for the crawl of another site
 _PAUSE_WHEN_BUSY_SECONDS, _PAUSE_AFTER_ERROR_SECONDS = 1, 30
 _REPEAT_AN_ERROR_AFTER_SECONDS = 3600
-
-Task = tuple[str, Sequence[str]]  # a site, and the only addresses to check, or none for all
 
 
 class Turns:

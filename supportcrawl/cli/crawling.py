@@ -14,6 +14,7 @@ from supportcrawl.reasons import Reason
 from supportcrawl.records import Outcome, now
 
 if TYPE_CHECKING:
+    from supportcrawl.ingest.schedule import Task
     from supportcrawl.launch import Result
     from supportcrawl.policy.loading import PolicyFolder
 
@@ -61,9 +62,7 @@ def crawl(
     raise typer.Exit(max(statuses))
 
 
-def _due(
-    folder: "PolicyFolder", sites: list[str], report: Callable[["Result"], None]
-) -> list[tuple[str, tuple[str, ...]]]:
+def _due(folder: "PolicyFolder", sites: list[str], report: Callable[["Result"], None]) -> list["Task"]:
     from supportcrawl.ingest import schedule
     from supportcrawl.store import Store
 

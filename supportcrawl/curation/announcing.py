@@ -48,6 +48,18 @@ def announce(ledger: Ledger, policy: Policy, message: str, kind: EventType, addr
     return Receipt(False, meant if suspends else (), refusal)
 
 
+def announce_all(ledger: Ledger, policy: Policy, message: str, kind: EventType, addresses: Sequence[str]) -> Receipt:
+    receipts = [announce(ledger, policy, message, kind, address) for address in addresses]
+    suspended = sorted({url for receipt in receipts for url in receipt.suspended})
+    return Receipt(bool(receipts) and all(receipt.repeated for receipt in receipts), suspended)
+
+
+def addresses_holding(ledger: Ledger, site: str, article_id: str) -> Sequence[str]:
+    """Those of the site's pages that may be this article's."""
+    with ledger.reading() as db:
+        return db.scalars(select(pages.c.url).where(pages.c.site == site, pages.c.url.contains(article_id))).all()
+
+
 def _pages_meant(db: Connection, site: str, url: str) -> Iterator[str]:
     """The addresses that they are cited by. The event may name an alias, or a slug that no crawl has seen."""
     published = select(pages.c.url).where(pages.c.site == site, pages.c.revision_id.is_not(None))

@@ -1,6 +1,6 @@
 """What `crawl --due` takes now: a whole site, just its pages that changed or near their window, or nothing."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, select
@@ -11,6 +11,8 @@ from supportcrawl.ledger.schema import alerts, decisions, pages
 from supportcrawl.policy.loading import PolicyFolder
 from supportcrawl.policy.site import Policy
 
+Task = tuple[str, Sequence[str]]  # a site, and the only addresses to check, or none for all
+
 # A timer that fires every `crawl_every` comes a moment too early as often as a moment too late.
 _EARLY_SHARE, _EARLY_AT_MOST = 0.05, timedelta(minutes=1)
 _REFRESH_AFTER_SHARE = 0.5
@@ -19,11 +21,11 @@ _RETRY_AFTER_SHARE = 0.1
 
 def due(
     db: Connection, folder: PolicyFolder, sites: Iterable[str], at: datetime, report: Callable[[PolicyError], None]
-) -> list[tuple[str, tuple[str, ...]]]:
-    """Each site with the only addresses to check, or with none for all. The short checks come first."""
+) -> list[Task]:
+    """The short checks come first."""
     announced = events.due(db, at)
-    checks: list[tuple[str, tuple[str, ...]]] = []
-    crawls: list[tuple[str, tuple[str, ...]]] = []
+    checks: list[Task] = []
+    crawls: list[Task] = []
     for site in sites:
         try:
             policy = folder.get(site)

@@ -15,6 +15,17 @@ _SCRUBBED = "CREDENTIAL"
 _SHORTEST_SECRET = 12  # anything shorter could be an ordinary word of the page
 
 
+def expand(written: str, environment: Mapping[str, str], needed_by: str) -> str:
+    """With each `${NAME}` filled in. `needed_by` starts the error, like "harbor: its headers"."""
+
+    def look_up(variable: re.Match[str]) -> str:
+        if not (value := environment.get(variable[1], "").strip()):
+            raise PolicyError(f"{needed_by} need the environment variable {variable[1]}; set it")
+        return value
+
+    return VARIABLE.sub(look_up, written)
+
+
 class Credentials:
     def __init__(self, policy: Policy, environment: Mapping[str, str]) -> None:
         self._policy, self._environment = policy, environment
@@ -52,15 +63,14 @@ class Credentials:
         return text
 
     def _expand(self, headers: Mapping[str, str]) -> dict[str, str]:
-        expanded = {name.title(): VARIABLE.sub(self._look_up, value) for name, value in headers.items()}
+        expanded = {name.title(): VARIABLE.sub(self._secret, value) for name, value in headers.items()}
         for name, value in expanded.items():
             if not value.isprintable():
                 raise PolicyError(f"{self._policy.site}: the header {name} holds a line break or control character")
         return expanded
 
-    def _look_up(self, variable: re.Match[str]) -> str:
-        if not (value := self._environment.get(variable[1], "").strip()):
-            raise PolicyError(f"{self._policy.site}: its headers need the environment variable {variable[1]}; set it")
+    def _secret(self, variable: re.Match[str]) -> str:
+        value = expand(variable[0], self._environment, f"{self._policy.site}: its headers")
         if len(value) >= _SHORTEST_SECRET:
             self._secrets |= {value, quote(value, errors="replace"), quote(value, safe="", errors="replace")}
         return value
