@@ -108,14 +108,11 @@ async def test_a_full_disk_costs_no_answer(project, shop):
     with closing(sqlite3.connect(ledger.path)) as db:
         db.execute("VACUUM")
 
-    def allow_no_growth(connection, *_):
-        connection.execute("PRAGMA max_page_count = 1")
-
-    event.listen(ledger._hasty_engine, "checkout", allow_no_growth)
+    room = 1
+    event.listen(ledger._hasty_engine, "checkout", lambda db, *_: db.execute(f"PRAGMA max_page_count = {room}"))
     answers = [kb.search(QUESTION) for _ in range(8)]
     assert all(days_in(answer) == [30] for answer in answers) and "full" in kb._recorder._failure
-    event.remove(ledger._hasty_engine, "checkout", allow_no_growth)
-    ledger.close()
+    room = 1_000_000
     assert all(kb.trace(answer.query_id) for answer in answers)
 
 
