@@ -24,6 +24,8 @@ def admit(run: Run, candidate: Candidate) -> None:
     assert source
     name = identity.identity_of(candidate.url, document, candidate.rule)
     candidate.content_hash = identity.content_hash_of(document)
+    if run.sets_aside(candidate, source.raw_hash, candidate.content_hash):
+        return None
     known = run.book.pages.get(name)
     moved_from = next(iter(run.book.at([candidate.url, *candidate.via])), None)
     candidate.page = Page(

@@ -1,5 +1,6 @@
 """One answer from a site, and what the steps have learnt about it so far."""
 
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -28,6 +29,7 @@ class Fetch:
     links: Sequence[str] = field(default=(), repr=False)
     rendered: bool = False
     at: datetime = field(default_factory=now)
+    asked_at: float = field(default_factory=time.monotonic)  # it was not requested before this
     refusal: Reason | None = None  # why it was not requested
     failure: Reason | None = None  # why there is no whole answer
     detail: str = ""
@@ -46,6 +48,7 @@ class Candidate:
     content_hash: str = ""
     settled: bool = False  # a step has decided, and the later ones have nothing to do
     wants_browser: bool = False
+    outdated: bool = False  # an event came after its request, so it decides nothing
 
     # Each is set by one step, for the steps after it.
     rule: Rule = field(init=False, repr=False)

@@ -18,7 +18,7 @@ from supportcrawl.policy.addresses import normalize
 from supportcrawl.policy.robots import directives
 from supportcrawl.policy.site import Policy
 from supportcrawl.reasons import Reason
-from supportcrawl.records import Outcome
+from supportcrawl.records import Outcome, now
 from supportcrawl.store import Store
 
 _FEED = "feed "  # marks a feed among a page's remembered links
@@ -45,11 +45,10 @@ class Crawl:
         self._follows_links = "links" in policy.discover
         self._unlisted: set[str] | None = None
         self._failed_listings: list[str] = []
+        self._taken_up: set[str] = set()  # for an event. A listing that was read before it cannot know of them
         with store.ledger.reading() as db:
             self._known = pages.source_reasons(db, run.site)
-        if not dry_run and (tried := [each for url in only for each in run.announced.get(url, ())]):
-            with store.ledger.writing() as db:
-                events.postpone(db, tried)
+        self._postpone_events(only)
 
     def start(self) -> list[Lead]:
         if not self.only:
@@ -58,6 +57,21 @@ class Crawl:
         answered = (url for url, reason in self._known.items() if reason in (Reason.LISTING, Reason.NOT_MODIFIED))
         witness = sorted(set(answered) - set(self.only), key=address_rank)[:1]
         return [Lead(url, follow=False) for url in (*witness, *self.only)]
+
+    def take_up_events(self) -> list[str]:
+        """The addresses to fetch now, ahead of the rest. Nobody else can while this crawl holds the site."""
+        run = self.run
+        # Until the site has answered, a refusal may be an outage, or come before a subclass has signed in.
+        if self.only or run.dry_run or not run.site_answered or run.refusals:
+            return []
+        with run.store.ledger.reading() as db:
+            if not (urls := events.due(db, now()).get(run.site)):
+                return []
+            waiting = events.waiting(db, run.site)
+        run.hear_of({url: waiting[url] for url in urls if url in waiting})
+        self._postpone_events(urls)
+        self._taken_up.update(urls)
+        return urls
 
     def known_addresses(self) -> set[str]:
         return self._known.keys() | {page.url for page in self.run.book.pages.values() if page.published}
@@ -85,6 +99,8 @@ class Crawl:
             self.frontier.seen.update((url, *filter(None, map(normalize, fetch.via))))
         elif self._unlisted is not None and url not in self.frontier.seen:
             self._unlisted.add(url)
+        if lead.url in self._taken_up:
+            self._taken_up.add(url)
         fetch.listed_at = self.frontier.in_sitemaps.get(url)
         fetch.links = self._links_in(fetch, url) if fetch.status in (200, 203, NOT_MODIFIED) else ()
         if not (lead.follow and self._follows_links):
@@ -135,6 +151,12 @@ class Crawl:
             run.crashed(error)
         return run.finish()
 
+    def _postpone_events(self, urls: Sequence[str]) -> None:
+        run = self.run
+        if not run.dry_run and (tried := [each for url in urls for each in run.announced.get(url, ())]):
+            with run.store.ledger.writing() as db:
+                events.postpone(db, tried)
+
     def _links_in(self, fetch: Fetch, url: str) -> Sequence[str]:
         body, headers, known = fetch.body, fetch.headers, self.run.source(url)
         if fetch.status == NOT_MODIFIED:
@@ -168,7 +190,7 @@ class Crawl:
         run = self.run
         unlisted = sorted(
             url
-            for url in (self._unlisted or set()) - self.frontier.seen
+            for url in (self._unlisted or set()) - self.frontier.seen - self._taken_up
             if url in run.effects.read and run.tally.latest[url][1] is not Reason.REVOKED
         )
         if not unlisted:

@@ -1,8 +1,9 @@
 """Which addresses a crawl has met, and the budgets that keep calendars and filters from trapping it."""
 
 import re
+import time
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from supportcrawl.ingest.candidate import Fetch
@@ -29,6 +30,7 @@ class Lead:
     found_on: str | None = None
     depth: int = 0  # links from a start address or a sitemap
     follow: bool = True  # False for a known page that is only being checked
+    made_at: float = field(default_factory=time.monotonic, compare=False)
 
 
 class Frontier:
@@ -50,14 +52,19 @@ class Frontier:
             self.put_off.setdefault(url, lead)  # until its page has been read
             return False
         self.seen.add(url)
-        if refusal := self._refusal(url):
-            process(run, Fetch(url, found_on=lead.found_on, refusal=refusal.reason, detail=refusal.detail))
-        elif spent := self._spent_budget(url, lead):
+        if not self.allows(url, lead.found_on):
+            return False
+        if spent := self._spent_budget(url, lead):
             process(run, Fetch(url, found_on=lead.found_on, failure=Reason.OVER_BUDGET, detail=spent))
-        else:
-            self._taken += 1
-            return True
-        return False
+            return False
+        self._taken += 1
+        return True
+
+    def allows(self, url: str, found_on: str | None = None) -> bool:
+        """One that is refused gets its decision here."""
+        if refusal := self._refusal(url):
+            process(self._run, Fetch(url, found_on=found_on, refusal=refusal.reason, detail=refusal.detail))
+        return not refusal
 
     def count_answer(self, url: str, lead: Lead) -> None:
         """Addresses that differ only in numbers or query draw on one budget, unless each is plainly an article."""

@@ -102,6 +102,7 @@ class Publisher:
         with self._lock:
             for each in self._waiting:
                 touched = [page.identity for page in each.change.pages] + [d.url for d in each.change.decisions]
+                touched += each.change.forget  # a repeated answer has no decision, yet may settle an event
                 embedded = not each.vectors or (publish and all(vector.done() for vector in each.vectors.values()))
                 if embedded and blocked.isdisjoint(touched):
                     ready.append(each)

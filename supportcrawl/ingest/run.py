@@ -3,6 +3,7 @@
 import logging
 import time
 from collections import Counter
+from collections.abc import Mapping
 from contextlib import ExitStack
 from functools import lru_cache
 
@@ -44,6 +45,7 @@ class Run:
         self.articles_read = 0
         self.selector_misses: Counter[str] = Counter()
         self.source = lru_cache(256)(self._stored_source)
+        self.heard_at: dict[str, float] = {}  # by address or text's hash: when the run learnt of a later event
         self.id: int | None = None
         self._publisher: Publisher | None = None
         with ExitStack() as opening:
@@ -88,6 +90,21 @@ class Run:
         else:
             logger.error("Unexpected error in %s", self.site, exc_info=error)
             self.alert("error", f"Unexpected {type(error).__name__}: {error}")
+
+    def hear_of(self, announced: Mapping[str, list[int]]) -> None:
+        """From now on, an answer for one of these addresses settles its events. So no earlier answer may count."""
+        news = {url: ids for url, ids in announced.items() if not set(ids).issubset(self.announced.get(url, ()))}
+        self.announced.update(news)
+        # Nor may a copy with the old text, on its way or read before, take the place of the page that has changed.
+        hashes = [each for page in self.book.at(news) for each in (page.raw_hash, page.content_hash) if each]
+        self.heard_at |= dict.fromkeys((*news, *hashes), time.monotonic())
+        self.effects.read -= {copy for copy, page in self.effects.twins.items() if page.url in news}
+
+    def sets_aside(self, candidate: Candidate, *names: str) -> bool:
+        """Settles an answer that was requested before an event on one of these addresses or texts."""
+        if any(self.heard_at[name] > candidate.fetch.asked_at for name in names if name in self.heard_at):
+            candidate.outdated = candidate.settled = True
+        return candidate.outdated
 
     def wait_for_room(self) -> None:
         while self.behind:

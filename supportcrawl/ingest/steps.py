@@ -29,6 +29,8 @@ def canonicalize(run: Run, candidate: Candidate) -> None:
     verdict = run.policy.scope.judge(fetch.url)
     candidate.decided_by = verdict.decided_by
     fetch.refusal = verdict.refusal or fetch.refusal
+    if run.sets_aside(candidate, *via, candidate.url):
+        return
     if fetch.refusal and via:
         _turned_away(run, candidate, fetch.refusal, fetch.detail)
     elif fetch.refusal:

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from http.client import responses
 
@@ -29,15 +29,19 @@ class DeskSync(Sync):
         self._count = 0
         # By article id: the addresses that it had, or was announced under, and for which the desk has yet to speak.
         self._open: defaultdict[str, dict[str, Key]] = defaultdict(dict)
-        for url in (*job.known_addresses(), *self.expected):
-            if key := desk.key_in(url):
+        self._expect(self.expected)
+
+    def _expect(self, urls: Sequence[str]) -> None:
+        self._spoken_for.difference_update(urls)
+        for url in (*self.job.known_addresses(), *urls):
+            if key := self._desk.key_in(url):
                 self._open[key.id][url] = key
 
     async def _read(self) -> AsyncIterator[Fetch]:
         for listing in () if self.job.only else self._desk.listings():
             async for fetch in self._read_listing(listing):
                 yield fetch
-        async for fetch in self._ask_for_the_rest():
+        async for fetch in self._ask_for(self.expected):
             yield fetch
 
     async def _read_listing(self, first: str) -> AsyncIterator[Fetch]:
@@ -52,11 +56,16 @@ class DeskSync(Sync):
             for record in records:
                 for fetch in self._fetches_of(record, first):
                     yield fetch
+            # Only here, between two pages: a record that is still in hand may be older than the event.
+            if announced := self.job.take_up_events():
+                self._expect(announced)
+                async for fetch in self._ask_for(announced):
+                    yield fetch
 
-    async def _ask_for_the_rest(self) -> AsyncIterator[Fetch]:
+    async def _ask_for(self, urls: Sequence[str]) -> AsyncIterator[Fetch]:
         """A listing can skip an article that is edited meanwhile, so absence alone proves nothing."""
         gone: list[Fetch] = []
-        for url in self.expected:
+        for url in urls:
             if not self.undecided([url]):
                 continue
             key, locales = self._desk.key_in(url), self.source.locales

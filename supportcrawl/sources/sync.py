@@ -16,10 +16,12 @@ class Sync:
         self.job, self.run, self.source = job, job.run, job.run.policy.file.source
         # The addresses that need the source's word, even if it does not list them.
         self.expected: Sequence[str] = job.only or sorted({*job.known_addresses(), *job.run.announced})
+        self._spoken_for: set[str] = set()
 
     async def fetches(self) -> AsyncIterator[Fetch]:
         try:
             async for fetch in self._read():
+                self._spoken_for.update((*fetch.via, fetch.url))
                 yield fetch
         except SourceError as error:
             if error.reason is not Reason.STOPPED:
@@ -32,7 +34,7 @@ class Sync:
         return Fetch(url, failure=error.reason, detail=str(error))
 
     def undecided(self, urls: Iterable[str]) -> list[str]:
-        return [url for url in urls if url not in self.run.tally.latest]
+        return [url for url in urls if url not in self._spoken_for]
 
     def check_budget(self, count: int) -> None:
         if count > (limit := self.run.policy.file.limits.pages):

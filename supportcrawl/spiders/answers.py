@@ -63,8 +63,10 @@ def from_either(answer: Any, credentials: Credentials) -> Fetch:
 
 
 def _of(request: Request) -> Fetch:
-    lead = request.meta.get("lead")
-    return Fetch(request.url, via=request.meta.get("redirect_urls", ()), found_on=lead and lead.found_on)
+    fetch = Fetch(request.url, via=request.meta.get("redirect_urls", ()))
+    if lead := request.meta.get("lead"):
+        fetch.found_on, fetch.asked_at = lead.found_on, lead.made_at
+    return fetch
 
 
 def _is_about_tls(message: str) -> bool:

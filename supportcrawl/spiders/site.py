@@ -35,6 +35,7 @@ from supportcrawl.spiders import answers
 from supportcrawl.store import Store
 
 POLITE_CONCURRENCY, LOOPBACK_CONCURRENCY = 4, 16
+EVENTS_EVERY_SECONDS = 0.5
 
 
 class SiteSpider(Spider):
@@ -60,6 +61,7 @@ class SiteSpider(Spider):
         if ours:
             self.start_error = UsageError(f"{min(ours)} cannot be given as a spider argument.")
         self._closing: asyncio.Task[None] | None = None
+        self._watching: asyncio.Task[None] | None = None
         self._store: Store | None = None
 
     @classmethod
@@ -126,6 +128,10 @@ class SiteSpider(Spider):
         return answers.from_either(answer, self.credentials)
 
     def settled(self, item: PageItem) -> None:
+        if item.candidate.outdated:
+            if item.lead.follow or item.lead.url not in self.job.run.heard_at:  # or the event's own request will do
+                self._request_first(Lead(item.lead.url, item.lead.found_on, item.lead.depth, item.lead.follow))
+            return
         if item.candidate.wants_browser:
             self._render(item.candidate.fetch, item.lead)
         self.job.answered(item.candidate, item.lead)
@@ -178,6 +184,19 @@ class SiteSpider(Spider):
         if not self.stopping:
             self.crawler.engine.crawl(Request(shell.url, meta=meta, priority=1))
 
+    def _request_first(self, lead: Lead) -> None:
+        if not self.stopping and (request := self.request(lead)):
+            self.crawler.engine.crawl(request.replace(priority=2))
+
+    async def _watch_events(self) -> None:
+        try:
+            while True:
+                for url in () if self.stopping else filter(self.job.frontier.allows, self.job.take_up_events()):
+                    self._request_first(Lead(url, follow=False))
+                await asyncio.sleep(EVENTS_EVERY_SECONDS)
+        except Exception:
+            self._crashed(Failure())
+
     async def _open(self) -> None:
         try:
             if not self.start_error:
@@ -197,6 +216,8 @@ class SiteSpider(Spider):
         if policy.file.network.allow_private:
             addresses = (*policy.requested_origins, *policy.file.sitemaps, *policy.file.assets)
             resolver.private_allowed[self] = set(map(host_of, addresses))
+        if policy.fetches_pages:  # a source's sync takes up events by itself
+            self._watching = asyncio.ensure_future(self._watch_events())
 
     def _take_leftovers(self) -> None:
         try:
@@ -220,6 +241,8 @@ class SiteSpider(Spider):
 
     async def _close(self, reason: str) -> None:
         resolver.private_allowed.pop(self, None)
+        if self._watching:
+            self._watching.cancel()
         if hasattr(self, "job"):
             stopped_by = reason if reason != "finished" else "error" if self._closing else None
             self.summary = await asyncio.to_thread(self.job.finish, stopped_by)

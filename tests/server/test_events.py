@@ -1,5 +1,7 @@
 """Change events: what holds before the answer, and who has the last word."""
 
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
 import psutil
@@ -77,8 +79,46 @@ async def test_an_event_during_a_fetch_is_not_answered_by_it(site, project, poli
         return deposits(30, "<!-- again -->")
 
     site["/help/deposits"] = old_text_on_its_way
-    await project.crawl()
+    await project.crawl(only=[site.url("deposits")])
     assert standing(project) == "suspended"
+
+
+async def test_a_running_crawl_takes_up_events_and_no_earlier_answer_undoes_them(site, project, policy, api):
+    copies, old_rent = ("deposits-read-before", "deposits-on-its-way"), article("rent", "Rent is due on the first.")
+    site.publish({"rent": old_rent} | dict.fromkeys(("deposits", *copies), deposits(30)))
+    project.write_policy(allow=[rule(site)], deny=["/ticket/"], events={"secret": SECRET}, network={"timeout": "5m"})
+    await project.crawl()
+    began, on_their_way, served_meanwhile = now(), threading.Barrier(3, timeout=90), []
+
+    def held_back(text):
+        def answer(_):
+            on_their_way.wait()
+            eventually(lambda: served_meanwhile, 200)
+            return text
+
+        return answer
+
+    def edit():
+        try:
+            on_their_way.wait()
+            eventually(lambda: all(project.decisions()[site.url(slug)].at > began for slug in ("deposits", copies[0])))
+            site.routes |= {f"/help/{slug}": deposits(14) for slug in ("deposits", *copies)}
+            site["/help/rent"], site["/help/new"] = article("rent", "Rent is due on the fifth."), article("new")
+            for slug in ("deposits", "rent", "new", "ticket/1"):
+                api.event("updated", site.url(slug))
+            eventually(lambda: not due(project, events.LONGEST_PAUSE))
+        finally:
+            served_meanwhile.append(project.served())
+
+    site["/help/rent"], site[f"/help/{copies[1]}"] = held_back(old_rent), held_back(deposits(30))
+    with ThreadPoolExecutor(1) as editor:
+        edited = editor.submit(edit)
+        assert (await project.crawl()).alerts == []
+    edited.result()
+    served = project.served()
+    assert served_meanwhile == [served] and len(served) == 9 and site.url("new") in served
+    assert "14 days" in served[site.url("deposits")] and "fifth" in served[site.url("rent")]
+    assert project.verdict(site.url("ticket/1"))[1] == "denied_path" and not site.requests_for("/help/ticket/1")
 
 
 async def test_an_alias_or_a_new_slug_suspends_the_page_that_it_means(site, project, policy, api):

@@ -72,6 +72,25 @@ async def test_an_event_suspends_its_article_until_the_help_desk_has_answered(pr
     assert (untouched in project.served(), waiting(project)) == (True, [])
 
 
+async def test_a_running_sync_takes_up_events_between_the_pages_of_its_listing(project, desk, api):
+    desk.put(1), desk.put(2)
+    await project.crawl()
+    edited, deleted = desk.put(1), desk.put(2)  # both are on the first page
+    desk.seen.clear()
+
+    def meanwhile(path, query):
+        if len(desk.seen) == 2:
+            desk.put(1, text="The gate opens at six.")
+            desk.records.pop(("en-us", 2), None) or desk.records.pop(2)
+            send(api, delivery(desk, "published", 1, url=edited)), send(api, delivery(desk, "unpublished", 2))
+
+    desk.fault = meanwhile
+    assert (await project.crawl()).alerts == []
+    assert {seen.path.rpartition("/")[2] for seen in desk.seen[2:4]} == {"1", "2"}
+    assert (project.served()[edited], waiting(project)) == ("The gate opens at six.", [])
+    assert project.verdict(deleted) == ("withdrawn", "removed") and len(project.served()) == 13
+
+
 def test_what_the_help_desk_did_not_just_sign_is_refused(project, desk, api):
     url = desk.put(1)
     body, headers = delivery(desk, "published", 1, url=url)
