@@ -147,15 +147,15 @@ class ChunkTable:
         with self._explained():
             index = next((each for each in self._table.list_indices() if each.columns == ["vector"]), None)
             rows = self._table.count_rows()
+            is_due = rows >= FLAT_INDEX_FROM_ROWS
             if index:
                 outgrown = rows >= VECTOR_INDEX_FROM_ROWS and index.index_type != "IvfSq"
                 # Each optimize adds a piece to it, and rows under different pieces are never compacted together.
                 pieces = self._table.index_stats(index.name).num_indices
-                if rows and (outgrown or pieces >= MAX_INDEX_PIECES + rows // VECTOR_INDEX_FROM_ROWS):
-                    self._build_indexes(rows)
-            self._table.optimize(cleanup_older_than=OLD_VERSIONS_KEPT)
-            if not index and rows >= FLAT_INDEX_FROM_ROWS:
+                is_due = outgrown or pieces >= MAX_INDEX_PIECES + rows // VECTOR_INDEX_FROM_ROWS
+            if rows and is_due:  # before compacting, since small fragments are read in less memory
                 self._build_indexes(rows)
+            self._table.optimize(cleanup_older_than=OLD_VERSIONS_KEPT)
 
     def _build_indexes(self, rows: int) -> None:
         from supportcrawl.index.lance import Bitmap, IvfFlat, IvfSq
