@@ -15,7 +15,7 @@ from supportcrawl.ledger.schema import chunks
 from supportcrawl.retrieval.answers import Passage
 from supportcrawl.retrieval.ranking import Match
 
-PAGE_SHOWN = 0.08
+PAGE_SHOWN = 0.1
 _REACH = 8  # chunks on each side
 _CODE_OR_LINK = re.compile(r"(?<!`)(`++).*?\1|(?<!!)\[(?P<words>[^\[\]\n]+)\]\(https?://[^)\s]*\)", re.DOTALL)
 _AROUND = select(chunks).where(
@@ -38,9 +38,12 @@ class Excerpt:
         return replace(Passage.of(live, self.chunk, late=late), text=text, neighbours=others)
 
 
-def excerpts(db: Connection, matches: Sequence[Match], most: int, chars: int) -> list[Excerpt]:
-    """Best first, and with no chunk twice. A page's later excerpts lose some of their score."""
-    scores = {(match.revision_id, match.ordinal): match.score for match in matches}
+def excerpts(db: Connection, matches: Sequence[Match], found: Sequence[Match], most: int, chars: int) -> list[Excerpt]:
+    """Best first, and with no chunk twice. A page's later excerpts lose some of their score.
+
+    All that was `found` guides the choice of neighbours, though it be too weak for a passage of its own.
+    """
+    scores = {(match.revision_id, match.ordinal): match.score for match in found}
     left, made = list(matches), list[Excerpt]()
     taken: set[Place] = set()
     shown: Counter[int] = Counter()

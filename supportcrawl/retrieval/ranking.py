@@ -2,20 +2,28 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from heapq import nlargest
+from itertools import compress, count, pairwise
 
 from supportcrawl.index.embedders import Vectors
 from supportcrawl.index.table import Hit
 from supportcrawl.index.terms import names_in, telling_terms_of, terms_of
 from supportcrawl.retrieval.similarity import Meaning
 
-WORDS = 0.4  # for the best BM25 score, when some chunk has `USUAL_COVERAGE` of the question's terms
+WORDS = 0.3  # for the best BM25 score, when some chunk has `USUAL_COVERAGE` of the question's terms
 USUAL_COVERAGE = 0.6
 RARE_WORDS = 0.25  # for all of the question's terms, of which those that few candidates have count most
+PHRASES = 0.25  # for all terms that follow each other in the question, standing `NEAR` each other in any order
+NEAR = 4
 EXACT_NAMES = 0.1  # for its identifiers, spelt whole
 EXACT_CODES = 0.6
 CODE = 0.1  # taken from a chunk that is all code: it shares a question's names, and explains none
+# Both legs favour short texts, though a short part of a longer page seldom holds an answer.
+FRAGMENT, FRAGMENT_TERMS = 0.25, 60  # taken from a chunk of no terms, and less from each up to this many
+NEIGHBOUR = 0.1  # of the lead that the better chunk beside it has over the last of the `LEADERS`, up to a lead of 1
+LEADERS = 25
 SAME_PAGE = 0.05  # counted against a chunk for each better one of its page
 UNREAD_MEANING = 0.1  # the weight of similarity in a script that the model cannot read
 
@@ -25,6 +33,7 @@ class Question:
     text: str
     terms: frozenset[str]
     telling: frozenset[str]  # those of its terms by which coverage is measured
+    pairs: Sequence[tuple[str, str]]  # of terms that follow each other
     names: Sequence[tuple[str, ...]]
     codes: Sequence[tuple[str, ...]]  # names with three digits or more
     vector: Vectors
@@ -33,10 +42,12 @@ class Question:
 
     @classmethod
     def of(cls, text: str, meaning: Meaning) -> "Question":
-        terms, names = frozenset(terms_of(text)), names_in(text)
+        in_order, names = terms_of(text), names_in(text)
+        terms = frozenset(in_order)
+        pairs = sorted({(min(pair), max(pair)) for pair in pairwise(in_order) if pair[0] != pair[1]})
         codes = [name for name in names if sum(map(str.isdigit, name[0])) >= 3]
         telling = terms.intersection(telling_terms_of(text))
-        return cls(text, terms, telling, names, codes, meaning.of(text), meaning, meaning.reads(text))
+        return cls(text, terms, telling, pairs, names, codes, meaning.of(text), meaning, meaning.reads(text))
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,16 +64,20 @@ class Match:
 def fuse(question: Question, nearest: Sequence[Hit], matching: Sequence[Hit]) -> list[Match]:
     """Best first. Words count for more where the question is put in the pages' own words."""
     hits = list({(hit.revision_id, hit.ordinal): hit for hit in (*nearest, *matching)}.values())
-    held = [question.terms.intersection(hit.terms.split()) for hit in hits]
+    texts = [hit.terms.split() for hit in hits]
+    held = list(map(question.terms.intersection, texts))
     holders = Counter(term for terms in held for term in terms)
     rarity = {term: math.log(1 + (len(hits) + 0.5) / (holders[term] + 0.5)) for term in question.telling}
     whole = math.fsum(rarity.values()) or 1
+    phrases = {pair: rarity.get(pair[0], 0) + rarity.get(pair[1], 0) for pair in question.pairs}
+    all_phrases = math.fsum(phrases.values()) or 1
     scores = [hit.word_score for hit in matching] or [1]
     lowest, highest = min(scores), max(scores) or 1
     best_coverage = max(map(len, held), default=0) / max(1, len(question.terms))
     words = WORDS * (best_coverage / USUAL_COVERAGE) ** 1.5 if question.is_read else 1
+    in_parts = {hit.revision_id for hit in hits if hit.ordinal}
     matches = []
-    for hit, terms in zip(hits, held, strict=True):
+    for hit, text, terms in zip(hits, texts, held, strict=True):
         similarity = question.meaning.similarity(hit.cosine)
         coverage = math.fsum(rarity.get(term, 0) for term in terms) / whole
         score = (
@@ -70,12 +85,36 @@ def fuse(question: Question, nearest: Sequence[Hit], matching: Sequence[Hit]) ->
             # Full text lists only its best. A chunk beyond them that has some term is taken to be just behind.
             + words * max(hit.word_score, lowest if terms else 0) / highest
             + RARE_WORDS * coverage
+            + PHRASES * _weight_near(phrases, text, terms) / all_phrases
             + EXACT_NAMES * _share_spelt_whole(question.names, terms)
             + EXACT_CODES * _share_spelt_whole(question.codes, terms)
             - CODE * hit.code_share
+            - FRAGMENT * max(0, 1 - len(text) / FRAGMENT_TERMS) * (hit.revision_id in in_parts)
         )
         matches.append(Match(hit.revision_id, hit.ordinal, hit.chunk_id, score, similarity, terms, coverage))
-    return best_first(matches)
+    return best_first(_with_neighbours(matches))
+
+
+def _weight_near(phrases: Mapping[tuple[str, str], float], text: Sequence[str], held: frozenset[str]) -> float:
+    if len(held) < 2:
+        return 0
+    near: set[tuple[str, str]] = set()
+    places = list(compress(count(), map(held.__contains__, text)))
+    for number, at in enumerate(places):
+        for later in places[number + 1 : number + 1 + NEAR]:
+            if later - at > NEAR:
+                break
+            near.add((text[at], text[later]))
+    return math.fsum(weight for pair, weight in phrases.items() if pair in near or pair[::-1] in near)
+
+
+def _with_neighbours(matches: Sequence[Match]) -> Iterator[Match]:
+    """A passage holds the chunks beside its match, so one that matches too speaks for it."""
+    scores = {(match.revision_id, match.ordinal): match.score for match in matches}
+    bar = min(nlargest(LEADERS, scores.values()), default=0)
+    for match in matches:
+        lead = max(scores.get((match.revision_id, match.ordinal + step), bar) for step in (-1, 1)) - bar
+        yield replace(match, score=match.score + NEIGHBOUR * min(lead, 1)) if lead > 0 else match
 
 
 def _share_spelt_whole(names: Sequence[tuple[str, ...]], terms: frozenset[str]) -> float:

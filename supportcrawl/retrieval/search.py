@@ -99,7 +99,7 @@ class Search:
             }
             relevant = [match for match in outcome.candidates if match.chunk_id not in outcome.irrelevant]
             with self._store.ledger.reading() as db:
-                shortlist = excerpts(db, relevant, contract.reranked, contract.passage_chars)
+                shortlist = excerpts(db, relevant, found.matches, contract.reranked, contract.passage_chars)
             if shortlist:
                 self._choose(shortlist, outcome)
         return outcome
