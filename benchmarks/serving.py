@@ -62,6 +62,9 @@ class Server:
         metrics = http.request("GET", f"{self.url}/metrics").data.decode()
         return sum(map(float, re.findall(r"(?m)^supportcrawl_event_queue_depth\S* (\S+)", metrics)))
 
+    def cpu_seconds(self) -> float:
+        return sum(psutil.Process(self.process.pid).cpu_times()[:2])
+
     def megabytes(self) -> list[int]:
         """Of the server, and of its crawling process."""
         root = psutil.Process(self.process.pid)
@@ -113,13 +116,16 @@ def under_load(project: Project, site: EditableSite, seconds: int) -> bool:
 
     with serving(project, site) as server, ThreadPoolExecutor(CLIENTS + 1) as pool:
         crawling, asking = pool.submit(keep_crawling), [pool.submit(keep_asking) for _ in range(CLIENTS)]
+        before = server.cpu_seconds()
         memory = [time.sleep(seconds / 10) or server.megabytes()[0] for _ in range(10)]
+        spent = server.cpu_seconds() - before
         done.set()
         for client in asking:
             client.result()
         cuts = statistics.quantiles(waits, n=20)
         print(f"Load: {CLIENTS} clients for {seconds} s during {crawling.result()} crawls, {len(waits):,} answers")
     print(f"  p50 {cuts[9] * 1000:.0f} ms, p95 {cuts[18] * 1000:.0f} ms; {dict(faults)}\n  MB in each tenth: {memory}")
+    print(f"  The server had {spent / seconds:.2f} cores, and took {spent / len(waits) * 1000:.1f} ms of CPU an answer")
     return not any(faults.values())
 
 

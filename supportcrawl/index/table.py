@@ -25,7 +25,7 @@ FLAT_INDEX_FROM_ROWS = 2_000
 VECTOR_INDEX_FROM_ROWS = 20_000
 PARTITIONS, PROBES = 64, 24
 MAX_INDEX_PIECES = 8  # and more in a large table, whose index takes longer to build again
-CACHE_BYTES, CACHE_BYTES_PER_ROW = 16_000_000, 3_000  # well above the indexes of one version
+CACHE_BYTES, CACHE_BYTES_PER_ROW = 2_000_000, 600  # with the vectors, a little above the indexes of one version
 _EVERY_PARTITION = 10_000
 # A search reads one version of the table for milliseconds, so older versions need not stay long.
 OLD_VERSIONS_KEPT = timedelta(minutes=2)
@@ -63,7 +63,7 @@ class ChunkTable:
         from supportcrawl.index.lance import FTS
 
         self.files, self._name, self._in_doubt = files, name, True
-        self._counted = lru_cache(1024)(self._count)
+        self._counted, self._version = lru_cache(1024)(self._count), 0
         with self._explained():
             database = self._connect()
             if create_with_dimensions:
@@ -180,8 +180,10 @@ class ChunkTable:
     def _count(self, version: int, sql: str) -> Rows:
         total = self._table.count_rows()
         # LanceDB keeps the indexes of every version that it has searched, up to gigabytes. A new connection drops them.
-        if self._cache.size_bytes > CACHE_BYTES + CACHE_BYTES_PER_ROW * total:
-            self._table = self._connect().open_table(self._name)
+        if version != self._version:
+            self._version, vector_bytes = version, 4 * self._table.schema.field("vector").type.list_size
+            if self._cache.size_bytes > CACHE_BYTES + (CACHE_BYTES_PER_ROW + vector_bytes) * total:
+                self._table = self._connect().open_table(self._name)
         return Rows(self._table.count_rows(sql), total)
 
     @contextmanager

@@ -42,10 +42,10 @@ class BotAnswer(BaseModel):
 
 
 @router.post("/search", response_model=Answer)
-def search(body: Question, caller: Bot, service: TheService) -> Record:
+async def search(body: Question, caller: Bot, service: TheService) -> Record:
     """The passages that answer a question for this asker, or an honest refusal."""
     asking = cast("Asking", body.model_dump(exclude={"question"}, exclude_none=True))
-    return Record(service.search(caller, body.question, **asking))
+    return Record(await service.search(caller, body.question, **asking))
 
 
 @router.post("/answers", response_model=Checked)

@@ -1,6 +1,8 @@
 """What every endpoint shares: the knowledge base, and the rule that a key decides what its caller may name."""
 
+import asyncio
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Unpack
 
 from supportcrawl.curation.keys import Caller
@@ -12,15 +14,22 @@ from supportcrawl.retrieval.knowledge_base import KnowledgeBase
 from supportcrawl.retrieval.tenants import DEFAULT_TENANT
 from supportcrawl.server.metrics import Metrics
 
+# Searches share the interpreter's lock, so more at once only add CPU time and memory. In a fleet they also wait for S3.
+SEARCHES_AT_ONCE, SEARCHES_AT_ONCE_IN_A_FLEET = 3, 32
+
 
 class Service:
     def __init__(self) -> None:
         self.knowledge = KnowledgeBase(on_search=lambda trace: self.metrics.count_search(trace))
         self.store, self.policies = self.knowledge.store, self.knowledge.policies
         self.metrics = Metrics(self.store, self.policies)
+        at_once = SEARCHES_AT_ONCE_IN_A_FLEET if self.store.fleet else SEARCHES_AT_ONCE
+        self._searchers = ThreadPoolExecutor(at_once, thread_name_prefix="search")
 
-    def search(self, caller: Caller, question: str, **asking: Unpack[Asking]) -> Answer:
-        return self.knowledge.search(question, **within_scope(caller, asking))
+    async def search(self, caller: Caller, question: str, **asking: Unpack[Asking]) -> Answer:
+        """It waits its turn without a thread, so events and health checks do not queue behind searches."""
+        searching = self._searchers.submit(self.knowledge.search, question, **within_scope(caller, asking))
+        return await asyncio.wrap_future(searching)
 
     def check_answer(self, caller: Caller, query_id: str, text: str, chunk_ids: Iterable[str]) -> Checked:
         trace = self.knowledge.trace(query_id)

@@ -48,7 +48,7 @@ def test_a_chunk_without_access_metadata_is_never_proposed(tmp_path, lacking):
 
 def test_many_small_changes_leave_few_fragments_a_small_cache_and_every_row(tmp_path, monkeypatch):
     monkeypatch.setattr("supportcrawl.index.table.CACHE_BYTES", 0)
-    monkeypatch.setattr("supportcrawl.index.table.CACHE_BYTES_PER_ROW", 200)
+    monkeypatch.setattr("supportcrawl.index.table.CACHE_BYTES_PER_ROW", 200 - 4 * DIMENSIONS)
     vectors = np.random.default_rng(1).normal(size=(FLAT_INDEX_FROM_ROWS + 20, DIMENSIONS)).astype(np.float32)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     rows = [OPEN | {"revision_id": n, "vector": vector.tobytes()} for n, vector in enumerate(vectors)]
