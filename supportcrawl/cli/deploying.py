@@ -7,6 +7,7 @@ import typer
 
 from supportcrawl.cli.options import Json
 from supportcrawl.cli.output import complain, emit, say
+from supportcrawl.cli.reviewing import opened
 from supportcrawl.cli.undoing import show_copy
 from supportcrawl.errors import SupportcrawlError, UsageError
 from supportcrawl.locations import FLEET_VARIABLES, data_folder, fleet, policies_folder, project_folder
@@ -64,16 +65,13 @@ def dispatch(as_json: Json = False) -> None:
     """Hand each site that is due to the least busy Scrapyd node. Run it every minute."""
     from supportcrawl.fleet.dispatch import dispatch
     from supportcrawl.fleet.nodes import configured_nodes
-    from supportcrawl.in_force import policies_in_force
-    from supportcrawl.store import Store
 
-    nodes, policies, statuses = configured_nodes(), policies_in_force(), [0]
-    policies.files()  # a wrong folder is reported before a data folder is made beside it
+    nodes, statuses = configured_nodes(), [0]
 
     def report(error: SupportcrawlError) -> None:
         statuses.append(complain(error))
 
-    for handed in dispatch(Store(data_folder()), policies, nodes, report):
+    for handed in dispatch(*opened(), nodes, report):
         if as_json:
             emit(handed)
         else:

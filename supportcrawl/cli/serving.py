@@ -11,6 +11,7 @@ import typer
 
 from supportcrawl.cli.options import Access, Attributes, Json, Tenant
 from supportcrawl.cli.output import complain, emit, say, say_table
+from supportcrawl.cli.reviewing import opened
 from supportcrawl.curation.roles import Role
 from supportcrawl.errors import SupportcrawlError, UsageError
 from supportcrawl.locations import data_folder
@@ -95,20 +96,18 @@ def create_key(
     """Make a key, and print it this once."""
     from supportcrawl.curation import keys
     from supportcrawl.curation.sites import known_sites, require
-    from supportcrawl.in_force import policies_in_force
 
-    policies = policies_in_force()
-    policies.files()
-    with (ledger := _ledger()).reading() as db:
+    store, policies = opened()
+    with store.ledger.reading() as db:
         known = {site.tenant for site in known_sites(db, policies).values()}
     if not tenant and len(known) != 1:
         raise UsageError("Name the key's tenants with --tenant, or give --tenant '*' for all.")
     tenants, labels = _listed(tenant or list(known)), _listed(access or [])
     for each in tenants or ():
         require("tenant", each, known)
-    key = keys.create(ledger, name, role, tenants, labels)
+    key = keys.create(store.ledger, name, role, tenants, labels)
     if as_json:
-        emit(keys.every_key(ledger)[-1], key=key)
+        emit(keys.every_key(store.ledger)[-1], key=key)
     else:
         say(key)
         say("Keep it now: only its hash is stored.", err=True, dim=True)
