@@ -62,7 +62,7 @@ class Reason(StrEnum):
     OWNER_CHANGED = "owner_changed", "the page names another owner than before", "Approve the page."
     NARROWER_VISIBILITY = "narrower_visibility", "marked for fewer readers than its rule", "Approve or reject the page."
     UNKNOWN_AUDIENCE = "unknown_audience", "not known to be for everyone", "Give its segment a label in `segments`."
-    UNCLEAR_METADATA = "unclear_metadata", "its status or dates cannot be read for sure", "Correct the page's metadata."
+    UNCLEAR_METADATA = "unclear_metadata", "its status, dates or readers are in doubt", "Correct the page's metadata."
     PERSONAL_DATA = "personal_data", "may hold a private person's details", "Remove them, or approve the page."
     FINANCIAL_DATA = "financial_data", "may hold a real card or bank number", "Remove it, or approve the page."
     IDENTITY_NUMBER = "identity_number", "may hold an identity number", "Remove it, or approve the page."

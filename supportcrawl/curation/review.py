@@ -64,20 +64,22 @@ def queue(store: Store, policies: PolicyFolder, site: str | None = None, reason:
 
 def find(store: Store, policies: PolicyFolder, url: str, site: str | None = None) -> Waiting:
     """The page at this address that waits for review, or that was rejected and can still be approved."""
-    address = Target.of(Extent.PAGE, url).subject.removesuffix("/")
-    urls = address, f"{address}/"
+    address = Target.of(Extent.PAGE, url).subject
+    # With and without its last slash. The spelling given comes last, so it wins if both wait.
+    urls = address.removesuffix("/") if address.endswith("/") else f"{address}/", address
     with store.ledger.reading() as db:
         met = [
             (name, decision)
             for name in decisions.sites_meeting(db, _sites(policies, site), urls)
-            for first in decisions.latest(db, name, _LATEST.url.in_(urls))
+            for spelling in urls
+            for first in decisions.latest(db, name, _LATEST.url == spelling)
             for decision in decisions.latest(db, name, _LATEST.url == (first.url, *first.redirects)[-1])
         ]
         found = {name: page for name, decision in met if (page := _doubted(db, name, decision))}
     if len(found) > 1:
         raise UsageError(f"{url} waits for review in {' and '.join(found)}. Name the site.")
     if not found:
-        state = f"it is {met[0][1].outcome} ({met[0][1].reason})" if met else "no crawl has met it"
+        state = f"it is {met[-1][1].outcome} ({met[-1][1].reason})" if met else "no crawl has met it"
         raise NotFoundError(f"{url} does not wait for review: {state}.")
     return found.popitem()[1]
 

@@ -1,7 +1,7 @@
 """The step that admits an article: the policy's verdict, then revocations, rollbacks, reviews and duplicates."""
 
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from email.utils import parsedate_to_datetime
 
 from supportcrawl.extract import PARSER_VERSION
@@ -27,7 +27,6 @@ def admit(run: Run, candidate: Candidate) -> None:
     if run.sets_aside(candidate, source.raw_hash, candidate.content_hash):
         return None
     known = run.book.pages.get(name)
-    moved_from = next(iter(run.book.at([candidate.url, *candidate.via])), None)
     candidate.page = Page(
         identity=name,
         url=candidate.url,
@@ -46,18 +45,19 @@ def admit(run: Run, candidate: Candidate) -> None:
     if refusal := admission.refuse(run.policy, candidate.rule, document, robots, candidate.page.modified_at):
         return run.effects.reject(candidate, refusal.reason, refusal.detail, name)
     if pinned := _rollback_over(run, candidate, known):
-        if pinned is known and pinned.published:
+        if pinned.published and (pinned is known or pinned.url in candidate.via):
             return run.effects.admit(candidate, pinned, Reason.ROLLED_BACK)
         return run.effects.reject(candidate, Reason.ROLLED_BACK, f"the text taken back from {pinned.url}", name)
-    review = run.reviews.get(name) or run.reviews.get(moved_from.identity if moved_from else "") or Review()
+    before = _predecessor(run, candidate)
+    review = run.reviews.get(name) or run.reviews.get(before.identity if before else "") or Review()
     if candidate.content_hash in review.rejected:
         return run.effects.reject(candidate, Reason.REVIEW_REJECTED, identity=name)
-    doubts = _take_terms(run, candidate, known or moved_from, review)
+    doubts = _take_terms(run, candidate, before, review)
     if primary := _primary(run, candidate, known):
         return run.effects.reject(candidate, Reason.DUPLICATE, f"cited as {primary.url}", primary.identity)
     if doubts:
         keeps = run.policy.file.on_owner_change == "keep" and all(d.reason is Reason.OWNER_CHANGED for d in doubts)
-        return run.effects.quarantine(candidate, doubts, freeze=not keeps)
+        return run.effects.quarantine(candidate, doubts, before, freeze=not (keeps and before is known))
     page = candidate.page
     if known and (known.fingerprint, known.omitted) == (page.fingerprint, page.omitted) and not page.pinned_over:
         run.effects.admit(candidate, page, Reason.RETURNED if known.hold else Reason.NOT_MODIFIED)
@@ -73,6 +73,16 @@ def revocations_on(run: Run, candidate: Candidate, page: Page | None = None) -> 
     page = page or Page("", candidate.url)
     keys = identity.own_keys(addresses, page.identity, page.content_hash)
     return run.revocations.covering(keys | identity.group_keys(run.policy.file.tenant, page.url, page.family))
+
+
+def _predecessor(run: Run, candidate: Candidate) -> Page | None:
+    """Whose owner and reviews go on: the page's own, or those of one that moved here or that this address repeated."""
+    name, book = candidate.page.identity, run.book
+    if name in book.before:
+        return book.pages[name]
+    moved = (page for page in book.at([candidate.url, *candidate.via]) if page.identity != name)
+    earlier = run.source(candidate.url)
+    return next(moved, None) or book.pages.get(name) or book.pages.get((earlier and earlier.identity) or "")
 
 
 def _follow_revocations(run: Run, candidate: Candidate, revoked: set[Revocation]) -> None:
@@ -115,12 +125,16 @@ def _rollback_over(run: Run, candidate: Candidate, known: Page | None) -> Page |
         pinned = next(filter(None, map(run.book.pinned.get, hashes)), None)
     if not (pinned and pinned.verified_at) or policy.scope.judge(pinned.url).rule is not candidate.rule:
         return None
-    if pinned is not known and pinned.url in candidate.via:
-        return None
-    narrowed = admission.access_of(policy, candidate.rule, candidate.document) != candidate.rule.access
-    if narrowed and page.raw_hash not in (pinned.pinned_over or "").split():
+    if page.raw_hash not in (pinned.pinned_over or "").split() and _is_narrowed(run, candidate):
         return None
     return pinned if policy.freshness(candidate.rule, pinned.verified_at, None, now()) is Freshness.FRESH else None
+
+
+def _is_narrowed(run: Run, candidate: Candidate) -> bool:
+    """Whether the page says that it is for fewer readers than its rule, or that it no longer applies."""
+    rule, terms = candidate.rule, admission.admit(run.policy, candidate.rule, candidate.document).terms
+    has_ended = terms.effective_to != rule.effective_to and (terms.effective_to or date.max) < now().date()
+    return has_ended or terms.access != rule.access
 
 
 def _take_terms(run: Run, candidate: Candidate, before: Page | None, review: Review) -> list[Finding]:

@@ -209,7 +209,7 @@ class Crawl:
                 f"{len(lost)} of {published} pages are no longer linked or listed, such as {lost[0].url}. They are "
                 f"still served. If that is right, run `supportcrawl crawl {run.site} --withdraw-unlisted`.",
             )
-        run.effects.moved |= repeated | ({page.identity for page in lost} if self.withdraw_unlisted else set())
+        run.effects.let_go = repeated | ({page.identity for page in lost} if self.withdraw_unlisted else set())
         for url in unlisted:
             process(run, Fetch(url, refusal=Reason.UNLISTED))
         return None

@@ -19,7 +19,8 @@ class Effects:
         self, book: Book, tally: Tally, announced: Mapping[str, Sequence[int]], submit: Callable[[Change], None]
     ) -> None:
         self._book, self._tally, self._announced, self._submit = book, tally, announced, submit
-        self.moved: set[str] = set()  # pages that ended because another one took their place
+        self.moved: dict[str, str | None] = {}  # pages that ended, each with the hash of the text that took its place
+        self.let_go: set[str] = set()  # pages no longer listed, whose end is no loss
         self.twins: dict[str, Page] = {}  # for each duplicate address, the page that it repeated when it was read
         self.read: set[str] = set()  # addresses whose bytes this run has judged
 
@@ -44,19 +45,22 @@ class Effects:
         """Withdraw whatever is published at this address, or at one that redirects here."""
         ended = self._book.at([*candidate.via, candidate.url])
         if reason is Reason.DUPLICATE and identity:
-            self.moved.update(page.identity for page in ended)
+            self.moved |= dict.fromkeys((page.identity for page in ended), candidate.content_hash)
             self.twins[candidate.url] = self._book.pages[identity]
         identity = identity or next((page.identity for page in ended if page.url == candidate.url), None)
         decisions = self._decisions(candidate, Outcome.REJECTED, reason, detail, identity, ended)
         change = Change(decisions, [_withdrawn(page) for page in ended], revoked_keys=list(revoked_keys))
         self._settle(candidate, self._with_source(change, candidate, reason, identity))
 
-    def quarantine(self, candidate: Candidate, doubts: Sequence[Finding], *, freeze: bool) -> None:
+    def quarantine(self, candidate: Candidate, doubts: Sequence[Finding], before: Page | None, *, freeze: bool) -> None:
         """The new text waits for review. If `freeze`, the old text is not served meanwhile."""
         identity, reason = candidate.page.identity, doubts[0].reason
         ended = self._others_at(candidate)
         held = self._book.pages.get(identity)
         pages = [replace(held, hold=reason if freeze else None)] if held and held.published else []
+        if before and before.identity != identity:  # the next crawl may not see where it came from
+            heir = pages[0] if pages else _withdrawn(candidate.page)
+            pages = [replace(heir, owner=before.owner, declared_owner=before.declared_owner)]
         detail = "; ".join(dict.fromkeys(doubt.what for doubt in doubts))
         decisions = self._decisions(candidate, Outcome.QUARANTINED, reason, detail, identity, ended)
         decisions[-1] = replace(decisions[-1], findings=tuple(doubts))
@@ -75,7 +79,7 @@ class Effects:
         ended = self._others_at(candidate, page.identity)
         if (twin := self._book.twin_of(page)) and twin.identity != page.identity and twin not in ended:
             ended.append(twin)
-        self.moved.update(other.identity for other in ended)
+        self.moved |= dict.fromkeys((other.identity for other in ended), page.content_hash)
         same = revision is None and reason is not Reason.RETURNED
         outcome = Outcome.UNCHANGED if same else Outcome.ACCEPTED
         decisions = self._decisions(candidate, outcome, reason, "", page.identity, ended)

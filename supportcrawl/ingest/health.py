@@ -1,5 +1,6 @@
 """The alerts that a finished crawl raises about its site."""
 
+from collections import Counter
 from collections.abc import Mapping
 
 from supportcrawl.ingest.run import Run
@@ -24,6 +25,7 @@ _RISES = {
     "parser_failures_rose": ("unreadable", (Reason.UNREADABLE, Reason.TOO_DEEP, Reason.NO_TEXT, Reason.NEEDS_BROWSER)),
 }
 _SMALLEST_RISE = 3
+_MOST_MERGED = 3
 
 
 def check_reach(run: Run) -> None:
@@ -40,11 +42,15 @@ def check_reach(run: Run) -> None:
 
 def check_losses(run: Run) -> None:
     served = [page for page in run.book.before.values() if page.served]
+    moved = {page.identity: run.effects.moved[page.identity] for page in served if page.identity in run.effects.moved}
+    # Many pages that have become one did not move: a notice, say, stands in for them all.
+    crowds = {text for text, pages in Counter(moved.values()).items() if pages > _MOST_MERGED}
+    explained = run.effects.let_go | {identity for identity, text in moved.items() if text not in crowds}
     lost = [
         page
         for page in served
         if not run.book.pages[page.identity].served
-        and page.identity not in run.effects.moved
+        and page.identity not in explained
         and run.tally.reason_of(page.url) not in _BY_OUR_OWN_POLICY
     ]
     if len(lost) > TOLERATED_LOSS * len(served):

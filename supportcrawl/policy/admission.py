@@ -83,6 +83,9 @@ def admit(policy: Policy, rule: Rule, document: Document) -> Admission:
             doubts.append(doubt(Reason.UNKNOWN_AUDIENCE, f"for the segment {', '.join(audience)[:200]}"))
     elif access != rule.access:
         doubts.append(doubt(Reason.NARROWER_VISIBILITY, f"for {access}, under a rule for {rule.access}"))
+    original = policy.scope.judge(document.canonical).rule if document.canonical else None
+    if original and (original.access not in (PUBLIC, access) or original.attributes.items() > rule.attributes.items()):
+        doubts.append(doubt(Reason.UNCLEAR_METADATA, f"canonical: under {original.prefix}, which has fewer readers"))
     terms = Terms(
         tenant=policy.file.tenant,
         content_class=rule.content_class,

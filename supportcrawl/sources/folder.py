@@ -50,7 +50,7 @@ class FolderSync(Sync):
                 absent.difference_update(via)
                 yield replace(self._fetch(url, path), via=via)
         # A page whose text is now at another address was moved, not lost.
-        self.run.effects.moved.update(twin.identity for twin in self.run.effects.twins.values())
+        self.run.effects.let_go.update(twin.identity for twin in self.run.effects.twins.values())
         for url in sorted(absent):
             yield Fetch(url, refusal=Reason.REMOVED)
 

@@ -90,6 +90,15 @@ async def test_a_site_that_moves_every_page_loses_none(site, project):
     assert (await project.crawl()).counts["unchanged"] == {"not_modified": 6}
 
 
+@pytest.mark.parametrize("answer", [article("welcome"), moved("/help/welcome")], ids=["same text", "redirect"])
+async def test_pages_that_all_become_one_are_lost_and_not_moved(site, project, answer):
+    site.publish()
+    await project.crawl()
+    site["/help/welcome"] = article("welcome")
+    site.routes |= {f"/help/other-{number}": answer for number in range(6)}
+    assert [alert.code for alert in (await project.crawl()).alerts] == ["pages_lost"]
+
+
 @pytest.mark.parametrize("old_address", ["redirects", "is gone", "still answers"])
 @pytest.mark.parametrize("edited", [True, False])
 async def test_a_renamed_slug_is_the_same_page(site, project, old_address, edited):

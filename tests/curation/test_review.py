@@ -112,6 +112,42 @@ async def test_a_change_of_owner(site, project, meanwhile):
     assert "14 days" in best.text and best.owner == "marketing"
 
 
+@pytest.mark.parametrize("links", [["deposits"], ["deposit-back", "deposits"]], ids=["redirect first", "link first"])
+async def test_a_move_does_not_get_a_new_owner_past_review(site, project, links):
+    await crawl_with(site, project, deposits(30, owner="billing"), network={"concurrency": 1})
+    site["/help/deposit-back"], url = deposits(14, owner="marketing"), site.url("deposit-back")
+    site.publish({name: site.routes[f"/help/{name}"] for name in links} | {"deposits": moved(url)})
+    for _ in range(2):
+        await project.crawl()
+        assert queued() == [(url, "owner_changed")] and "14 days" not in str(project.served())
+    rows("review", "approve", url)
+    await project.crawl()
+    assert "14 days" in project.served()[url] and queued() == []
+
+
+@pytest.mark.parametrize("order", [list, reversed])
+async def test_nor_does_a_second_address_and_a_ruling_takes_the_one_that_it_names(site, project, order):
+    project.write_policy(allow=[rule(site)], network={"concurrency": 1})
+    for page in (deposits(30, owner="billing"), *[deposits(14, owner="marketing")] * 2):
+        site.publish(dict.fromkeys(order(["deposits", "deposits/"]), page))
+        await project.crawl()
+        assert "14 days" not in str(project.served())
+    for url in (site.url("deposits"), site.url("deposits/")):
+        assert rows("review", "show", url)[0]["url"] == url
+    rows("review", "approve", site.url("deposits"))
+    await project.crawl()
+    assert "14 days" in project.served()[site.url("deposits")] and queued() == []
+
+
+@pytest.mark.parametrize("narrower", [{"access": "staff"}, {"attributes": {"building": "north"}}])
+async def test_a_copy_of_a_page_with_fewer_readers_waits(site, project, narrower):
+    site["/inner/"] = page = deposits(head='<link rel="canonical" href="/inner/">')
+    site.publish({"print": page})
+    project.write_policy(allow=[rule(site), rule(site, "/inner/", **narrower)])
+    await project.crawl()
+    assert queued() == [(site.url("print"), "unclear_metadata")] and f"{site.origin}/inner/" in project.served()
+
+
 async def test_a_narrower_page_is_approved_for_its_narrower_readers(site, project):
     url = await crawl_with(site, project, deposits(30, visibility="internal"))
     assert queued() == [(url, "narrower_visibility")]

@@ -149,6 +149,24 @@ async def test_the_text_does_not_return_through_a_duplicate_address(site, projec
     assert "14 days" not in str(project.served()) and "30 days" in str(project.served())
 
 
+async def test_the_text_does_not_return_by_moving_and_its_correction_does(site, project):
+    first, _ = await crawl_editions(site, project, {"refunds": refunds(30)}, {"refunds": refunds(14)})
+    roll(project, first)
+    site["/help/money-back"] = refunds(14)
+    for listed in ({}, {"money-back": refunds(14)}):
+        await crawl_editions(site, project, listed | {"refunds": moved("/help/money-back")})
+        assert "14 days" not in str(project.served()) and "30 days" in str(project.served())
+    await crawl_editions(site, project, {"money-back": refunds(21)})
+    assert "21 days" in project.served()[site.url("money-back")] and "30 days" not in str(project.served())
+
+
+async def test_a_pinned_rule_that_its_source_ends_is_no_longer_current(site, project):
+    first, _ = await crawl_editions(site, project, {"refunds": refunds(30)}, {"refunds": refunds(14)})
+    roll(project, first)
+    await crawl_editions(site, project, {"refunds": refunds(14, effective_to="2020-01-01")})
+    assert "refund" not in project.ask("How long do I have to ask for a refund?").context
+
+
 async def test_a_pinned_page_that_its_source_makes_internal_is_no_longer_public(site, project):
     first, _ = await crawl_editions(site, project, {"refunds": refunds(30)}, {"refunds": refunds(14)})
     roll(project, first)
