@@ -45,7 +45,7 @@ class RobotsMiddleware(Component):
     async def _fetch(self, origin: str) -> Robots | None:
         spider, url = self.spider, f"{origin}/robots.txt"
         fetch = await spider.download(url, Purpose.ROBOTS)
-        problem = fetch.failure
+        problem = fetch.failure or (Reason.CHALLENGE if fetch.is_marked_as_challenge else None)
         if problem in (Reason.REDIRECT_LOOP, None) and fetch.status < 500 and fetch.status != 429:
             robots = Robots(fetch.body if fetch.status == 200 else b"")
             if self._obeys(origin, None):

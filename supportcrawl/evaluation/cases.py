@@ -157,7 +157,7 @@ def _source(written: str) -> Source:
 
 
 def _phrases(items: list[Any]) -> tuple[str, ...]:
-    phrases = _split(items, "\n")
+    phrases = _split(items, r"\n|(?<=\w);\s(?=\w)")
     if wordless := [phrase for phrase in phrases if not words(phrase)]:
         raise ValueError(f"{wordless[0]!r} has no word or number to look for")
     return phrases

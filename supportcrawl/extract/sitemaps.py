@@ -25,7 +25,8 @@ MAX_ENTRIES = 250_000  # the protocol allows 50,000
 
 _ENTRY_TAG = {"urlset": "url", "sitemapindex": "sitemap", "rss": "item", "RDF": "item", "feed": "entry"}
 _DATE_TAGS = ("lastmod", "updated", "modified")  # a feed's `pubDate` says nothing of later edits
-_ROOT = re.compile(r"<([A-Za-z][\w.-]{0,40}:)?([A-Za-z]\w{0,40})(?:\s[^<>]*)?/?>")
+# PHP prints its warnings, with <br> and <b>, ahead of the document.
+_ROOT = re.compile(r"<(?!br?\b)([A-Za-z][\w.-]{0,40}:)?([A-Za-z]\w{0,40})(?:\s[^<>]*)?/?>")
 _LOOSE_XML = re.compile(
     r"<!--.*?(?:-->|\Z)|<!\[CDATA\[(.*?)(?:\]\]>|\Z)|&(?!(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[\da-fA-F]{1,6});)",
     re.DOTALL,

@@ -11,6 +11,7 @@ class Book:
         self.pages: dict[str, Page] = {}
         self.before = pages
         self.pinned: dict[str | None, Page] = {}  # by the hashes of the text that was rolled back
+        self.addresses: set[str] = set()  # of its pages, withdrawn ones too
         self._at: dict[str, Page] = {}
         self._twins: dict[tuple[str | None, str | None], Page] = {}
         self._cohorts: dict[str | None, dict[str, Page]] = {}
@@ -29,6 +30,7 @@ class Book:
             for text_hash in (old.pinned_over or "").split():
                 self.pinned.pop(text_hash, None)
         self.pages[page.identity] = page
+        self.addresses.add(page.url)
         self.pinned |= dict.fromkeys((page.pinned_over or "").split(), page)
         if page.published:
             self._at[page.url] = page

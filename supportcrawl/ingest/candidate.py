@@ -37,6 +37,10 @@ class Fetch:
     stored: bool = False  # read from the raw store, not from the site
     restoring_over: str | None = None  # in a rollback: the hashes of what the source says now
 
+    @property
+    def is_marked_as_challenge(self) -> bool:
+        return self.headers.get("cf-mitigated") == "challenge"
+
 
 @dataclass(slots=True)
 class Candidate:

@@ -2,6 +2,7 @@
 
 import re
 
+from supportcrawl.ingest.identity import own_keys
 from supportcrawl.ingest.run import Run
 from supportcrawl.policy.admission import Refusal
 from supportcrawl.reasons import Reason
@@ -30,6 +31,7 @@ def refusal_as_a_copy(run: Run, url: str) -> Refusal | None:
     if verdict.rule and verdict.rule is not scope.judge(url).rule:
         return Refusal(Reason.AMBIGUOUS_PATH, f"{detail}, which has another rule")
     spellings = (page, f"{page}/", f"{page}.html", re.sub(r"index(?:\.html)?$", "", page))
-    if any(each in decided and decided[each][1] not in _NOT_A_VERDICT_ON_AN_ARTICLE for each in spellings):
-        return Refusal(Reason.DUPLICATE, detail)
-    return None
+    is_judged = any(each in decided and decided[each][1] not in _NOT_A_VERDICT_ON_AN_ARTICLE for each in spellings)
+    # A copy often outlasts its page.
+    was_a_page = not run.book.addresses.isdisjoint(spellings) or run.revocations.covering(own_keys(spellings))
+    return Refusal(Reason.DUPLICATE, detail) if is_judged or was_a_page else None

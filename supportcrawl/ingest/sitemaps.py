@@ -1,6 +1,6 @@
 """A crawl's sitemaps: which to read, what they list, and whether a known one failed."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from supportcrawl.extract.links import web_address
@@ -15,6 +15,7 @@ from supportcrawl.reasons import Reason
 from supportcrawl.records import Decision, Outcome, UnreadableError
 
 MAX_SITEMAPS = 5000
+_UNLISTED = (Reason.OUTSIDE_PREFIX, Reason.OTHER_ORIGIN)
 _ABSENT = (Reason.NOT_FOUND, Reason.UNSUPPORTED_TYPE)
 
 
@@ -32,13 +33,22 @@ class Sitemaps:
         self.failed: list[str] = []
         with run.store.ledger.reading() as db:
             once_read = schema.decisions.c.reason.in_((Reason.SITEMAP, Reason.SITEMAP_FAILED))
-            self._known = {decision.url: decision.reason for decision in decisions.latest(db, run.site, once_read)}
+            earlier = list(decisions.latest(db, run.site, once_read))
+        self._known = {each.url: each.reason for each in earlier}
+        self._named_before = [
+            SitemapLead(each.url, each.found_on, guessed=True)
+            for each in earlier
+            if (each.found_on or "").endswith("/robots.txt")
+        ]
 
-    def first(self, named_in_robots: Iterable[SitemapLead]) -> list[SitemapLead]:
+    def first(self, named_in_robots: Sequence[SitemapLead]) -> list[SitemapLead]:
         policy = self._run.policy
         roots = [*policy.scope.origins, *(rule.prefix.removesuffix("/") for rule in policy.file.allow)]
         guesses = (f"{root}/{name}" for root in roots for name in ("sitemap.xml", "llms.txt"))
-        leads = [*map(SitemapLead, policy.file.sitemaps), *named_in_robots]
+        # A robots.txt that names none today may only be missing today.
+        naming = {lead.found_on for lead in named_in_robots}
+        remembered = (lead for lead in self._named_before if lead.found_on not in naming)
+        leads = [*map(SitemapLead, policy.file.sitemaps), *named_in_robots, *remembered]
         return self.unseen([*leads, *(SitemapLead(url, guessed=True) for url in guesses)])
 
     def unseen(self, leads: Iterable[SitemapLead]) -> list[SitemapLead]:
@@ -76,7 +86,8 @@ class Sitemaps:
         before = self._known.get(lead.url)
         if fetch.refusal and not (fetch.via and before):
             if before or not lead.guessed:  # one that the policy refuses is no failure
-                self._decide(lead, fetch, Outcome.REJECTED, Reason.REDIRECT_REFUSED if fetch.via else problem)
+                advice = "list it under `sitemaps` to have it read" if problem in _UNLISTED and not fetch.via else ""
+                self._decide(lead, fetch, Outcome.REJECTED, Reason.REDIRECT_REFUSED if fetch.via else problem, advice)
         elif problem in _ABSENT and (before is None or (lead.guessed and before is Reason.SITEMAP_FAILED)):
             if before or not lead.guessed:
                 self._decide(lead, fetch, Outcome.REJECTED, problem, detail)

@@ -37,7 +37,7 @@ def canonicalize(run: Run, candidate: Candidate) -> None:
         run.effects.reject(candidate, fetch.refusal, fetch.detail)
     elif fetch.failure:
         _unread(run, candidate, fetch.failure, fetch.detail)
-    elif fetch.headers.get("cf-mitigated") == "challenge":
+    elif fetch.is_marked_as_challenge:
         run.effects.fail(candidate, Reason.CHALLENGE)
     elif fetch.status in (200, 203, NOT_MODIFIED):
         assert verdict.rule

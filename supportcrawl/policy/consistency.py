@@ -24,6 +24,10 @@ def problems(file: PolicyFile) -> Iterator[Problem]:
     yield from _rules(file)
     yield from _addresses(file)
     yield from _headers(("headers",), file.headers)
+    hosts = {host_of(rule.prefix) for rule in file.allow}
+    for number, entry in enumerate(file.deny):
+        if entry.partition("/")[0].lower() in hosts:
+            yield ("deny", number), f"{entry!r} starts with a host; write only the path, like /ticket/"
     if file.sitemaps and "sitemap" not in file.discover:
         yield ("sitemaps",), "these would never be read; add sitemap to discover"
     used = set(file.classes) if file.source and file.source.urls else {rule.content_class for rule in file.allow}

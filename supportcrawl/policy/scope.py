@@ -14,7 +14,7 @@ from supportcrawl.records import PUBLIC
 
 # A request's purpose survives redirects, so the address itself must look the part.
 _SITEMAP_NAME = re.compile(
-    r"sitemap|\b(?:feeds?|rss|atom)\b|\.(?:xml|xml\.gz)(?:$|\?)|/llms[\w-]*\.txt$", re.IGNORECASE
+    r"site[-_]?map|\b(?:feeds?|rss|atom)\b|\.(?:xml|xml\.gz)(?:$|\?)|/(?:llms|url)[\w-]*\.txt$", re.IGNORECASE
 )
 
 

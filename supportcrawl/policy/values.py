@@ -11,6 +11,9 @@ from supportcrawl.policy.addresses import lenient_segments, normalize
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 DURATION = re.compile(r"(\d{1,6}(?:\.\d+)?) *(s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?)", re.IGNORECASE)
+_QUOTES = "\"'`\u00ab\u00bb\u2018\u2019\u201c\u201d\u201e"
+# Lists, bullets, quotes and patterns, as they come from a document or from another tool's settings.
+_NOT_A_BARE_PATH = re.compile(rf"^-|[\s,()\[\]^$\u2013\u2014\u2022{_QUOTES}]")
 _YEAR_FIRST = re.compile(r"\s*\d{4}")
 
 
@@ -56,6 +59,8 @@ def _address(url: str) -> str:
 def _prefix(url: str) -> str:
     if re.search(r"[*?#]", url):
         raise ValueError("a prefix matches whole path segments, so it takes no wildcard, query or fragment")
+    if re.search(r"/[,;\s]|[,;]$", url) or not url.isprintable():
+        raise ValueError(f"{url!r} must be one address with nothing after it")
     return _address(url)
 
 
@@ -68,11 +73,14 @@ def _denied_path(entry: str) -> str:
         raise ValueError(
             f"{entry!r} cannot be told from the name before its : or ; since servers differ; deny that name"
         )
+    is_enclosed = entry[0] == entry[-1] == "/"
+    if "|" in entry or not entry.isprintable() or (not is_enclosed and _NOT_A_BARE_PATH.search(entry)):
+        raise ValueError(f"{entry!r} would deny nothing; list each path between slashes, like [/ticket/, /account/]")
     return entry
 
 
 def _denied_key(key: str) -> str:
-    if not re.fullmatch(r"[^=&?;,*\s]+", key):
+    if not re.fullmatch(rf"[^=&?;,*|\s{_QUOTES}]+", key) or not key.isprintable():
         raise ValueError(f"{key!r} must be a query key alone, like preview")
     return key
 

@@ -144,6 +144,16 @@ async def test_nothing_is_unlisted_while_what_listed_it_fails(site, project, har
     assert harbor in project.served()
 
 
+@pytest.mark.parametrize("answer", [Reply(status=404), Reply(CHALLENGE, 403, {"cf-mitigated": "challenge"})])
+async def test_nor_while_robots_txt_fails_to_name_its_sitemap(site, project, harbor, answer):
+    site.publish()
+    site["/robots.txt"], site["/urls.txt"] = f"Sitemap: {site.origin}/urls.txt", harbor
+    await project.crawl()
+    site["/robots.txt"] = answer
+    alerts = (await project.crawl()).alerts
+    assert harbor in project.served() and [each.code for each in alerts] == ["unreachable"] * (answer.status == 403)
+
+
 async def test_many_unlisted_pages_wait_for_an_operator(site, project, harbor):
     await project.crawl()
     site.publish(others=2)

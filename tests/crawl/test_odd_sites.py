@@ -2,6 +2,7 @@
 
 import pytest
 from helpdesk import Reply, article, filler, html, index_of, urlset
+from operator_desk import rows
 from project import rule
 
 
@@ -24,6 +25,20 @@ async def test_plain_copies_share_their_pages_verdict(site, project):
     rules = [rule(site), rule(site, "/help/staff/", access="staff")]
     assert await admitted(site, project, allow=rules, deny=["/secret/"], render="never") == {"app.md", "notes.md"}
     assert not site.requests_for("/help/secret.md")
+
+
+async def test_a_copy_does_not_outlast_its_page(site, project):
+    names = ["gone", "erased"]
+    site.publish({name: article(name) for name in names})
+    site.routes |= {f"/help/{name}.md": plain(f"# {name}\n\n{filler(name)}") for name in names}
+    site["/llms.txt"] = plain("# Harbor\n\n" + "".join(f"- [{name}](/help/{name}.md)\n" for name in names))
+    project.write_policy(allow=[rule(site)])
+    await project.crawl()
+    rows("erase", site.url("erased"))
+    site.routes |= {f"/help/{name}": Reply(status=410) for name in names}
+    for _ in range(2):
+        await project.crawl()
+        assert set(project.served()) == {site.url(f"other-{number}") for number in range(6)}
 
 
 async def test_denying_a_tracking_key_does_not_lose_the_plain_address(site, project):

@@ -159,3 +159,9 @@ def test_no_written_cell_is_a_formula_and_each_reads_back(question):
 )
 def test_a_phrase_matches_by_whole_words(text, phrase, found):
     assert says(text, phrase) is found
+
+
+def test_semicolons_part_phrases_but_not_code(load):
+    (case,) = load("g.csv", "question,must not contain\nq,30 days; 45 days\n")
+    assert case.forbidden_text == ("30 days", "45 days")
+    assert load("g.csv", "question,must contain\nq,f(); g()\n")[0].expected_text == ("f(); g()",)

@@ -36,6 +36,7 @@ PAIR = urlset(f"<loc>{A}</loc>", f"<loc>\n  {B}\n</loc>")
     [
         PAIR,
         f"\n\n  {PAIR}\n<!-- cached -->",
+        f"<br />\n<b>Deprecated</b>: in <b>a.php</b><br />\n{PAIR}",
         PAIR.encode("utf-8-sig"),
         PAIR.encode("utf-16"),
         gzip.compress(PAIR.encode()),

@@ -47,6 +47,16 @@ def test_the_example_policies_load():
         (ALLOW + "deny: [/a/]\ndeny: [/b/]", ":5: deny is given twice"),
         (ALLOW + "deny: ['/ticket/*']", ":4: deny: '/ticket/*' must be whole path segments"),
         (ALLOW + "deny: /ticket/, /account/", ":4: deny: '/ticket/, /account/' looks like several entries"),
+        *(
+            (f"{ALLOW}deny: {typed}", "would deny nothing; list each path between slashes")
+            for typed in (
+                *("ticket, account", "[\u201c/ticket/\u201d]", "\n  -/ticket/", "\n  - ticket\n   - account"),
+                *("[^/ticket/]", "/ticket/|/account/", "[/ticket/\u200b]", "/ticket/ (private)"),
+            )
+        ),
+        (ALLOW + "deny: [help.example.com/ticket/]", ":4: deny: 'help.example.com/ticket/' starts with a host"),
+        (ALLOW + "deny_query: [\u201cpreview\u201d]", "must be a query key alone"),
+        (ALLOW + "  - prefix: https://help.example.com/help/staff/,", "must be one address with nothing after it"),
         (ALLOW + "deny_query: preview, draft", ":4: deny_query: 'preview, draft' must be a query key alone"),
         (ALLOW + "deny: ['/Help:Private/']", ":4: deny: '/Help:Private/' cannot be told from"),
         (ALLOW + "headers: {Authorization: Bearer $TOKEN}", ":4: headers.Authorization: a variable needs braces"),
