@@ -15,6 +15,7 @@ from supportcrawl.reasons import Reason
 _LONG_POLL = re.compile(r"/(?:(?:long[-_]?)?poll(?:ing)?|cometd|socket\.io|sockjs|signalr)(?:[/?]|$)", re.IGNORECASE)
 _CACHE_BUSTER = re.compile(r"(?<==)(?:1\d{12}|0\.\d{8,})(?=&|$)")
 _MAX_NAMED = 2
+_TURNED_AWAY = {Reason.NOT_FOUND, Reason.ACCESS_REFUSED}
 _CHANGE_OF_MIND_SECONDS = 1  # a page that calls off a request later than this has tired of waiting
 
 _Key = tuple[str, bytes]
@@ -76,6 +77,11 @@ class Traffic:
         named = [_describe(*pair) for pair in refused[:_MAX_NAMED]]
         more = [f"{len(refused) - len(named)} more"] if len(refused) > len(named) else []
         return "; ".join(named + more)
+
+    def turned_away(self) -> Reason | None:
+        """The site's own no, if all that is missing is data which it says is gone, or is not for us."""
+        reasons = {asset.refusal if asked.kind in DATA else None for asked, asset in self._missing.values()}
+        return min(filter(None, reasons), default=None) if reasons <= _TURNED_AWAY else None
 
     def _is_polling(self, wanted: Wanted) -> bool:
         is_late = time.monotonic() > self.last_news + self._patience

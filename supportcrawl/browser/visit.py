@@ -15,14 +15,14 @@ from playwright.async_api import Request as BrowserRequest
 
 from supportcrawl.browser.assets import Assets, Wanted
 from supportcrawl.browser.traffic import Traffic
-from supportcrawl.component import Dropped
+from supportcrawl.component import Dropped, Refused
 from supportcrawl.extract.document import read
 from supportcrawl.extract.formats import MAX_BYTES, Format, decode
 from supportcrawl.ingest.candidate import Fetch
 from supportcrawl.policy.addresses import normalize
 from supportcrawl.policy.scope import Place
 from supportcrawl.reasons import Reason
-from supportcrawl.records import Kind, UnreadableError
+from supportcrawl.records import Kind, Outcome, UnreadableError
 
 if TYPE_CHECKING:
     from supportcrawl.spiders.site import SiteSpider
@@ -34,7 +34,10 @@ _REQUESTS_AT_ONCE = 8
 _LOOK_AGAIN_SECONDS = 0.1
 _HTML = "text/html; charset=utf-8"
 _WATCH, _SNAPSHOT = (files(__package__).joinpath(name).read_text("utf-8") for name in ("watch.js", "snapshot.js"))
-_APOLOGY = re.compile(r"went wrong|(?:could ?n[o'’]t|cannot|unable to|failed to) (?:be )?(?:load|fetch)", re.IGNORECASE)
+_APOLOGY = re.compile(
+    r"went wrong|try again|(?:could ?n[o'’]t|cannot|unable to|failed to) (?:be )?(?:load|fetch|display|show|find)",
+    re.IGNORECASE,
+)
 _MAX_APOLOGY_CHARS = 200
 
 
@@ -125,9 +128,16 @@ class Visit:
             if not self._is_empty(html, lacks_something=bool(missing)):
                 return Rendering(html)
             if gives_up and missing:
-                raise Dropped(Reason.BROWSER_FAILED, f"it stayed empty without its {missing}")
+                raise self._ending(f"it stayed empty without its {missing}")
             if gives_up:
                 return Rendering(html)
+
+    def _ending(self, detail: str) -> Dropped:
+        """Data that the site turns down withdraws the page. If no page has got through, that is an outage."""
+        counts = self._spider.job.run.tally.counts()
+        if (reason := self._traffic.turned_away()) and (counts[Outcome.ACCEPTED] or counts[Outcome.UNCHANGED]):
+            return Refused(reason, detail)
+        return Dropped(Reason.BROWSER_FAILED, detail)
 
     async def _snapshot(self, page: Page) -> bytes:
         limit = MAX_BYTES[Format.HTML]

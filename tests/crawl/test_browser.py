@@ -197,3 +197,15 @@ async def test_a_failed_data_request_leaves_the_stored_text(site, project, outag
         assert (decision.outcome, decision.reason) == ("failed", reason)
         assert f"{site.origin}/api/body" in decision.detail
     assert "This is body." in before["half"]
+
+
+async def test_an_app_whose_data_is_gone_or_refused_is_withdrawn(site, project):
+    sorry = "<p>Sorry, we were unable to display this content. Please contact support.</p>"
+    code = f"show(await load('/api' + location.pathname).catch(() => '{sorry}'))"
+    pages = dict.fromkeys(["gone", "refused"], shell(code))
+    site.routes |= {f"/api/help/{name}": data(name) for name in pages}
+    assert set(pages) < set(await crawl(site, project, pages))
+    site["/api/help/gone"], site["/api/help/refused"] = Reply(status=404), Reply(status=403)
+    assert set(await crawl(site, project, pages)) == {"other-0"}
+    reasons = [project.verdict(site.url(name)) for name in pages]
+    assert reasons == [("withdrawn", "not_found"), ("withdrawn", "access_refused")]
