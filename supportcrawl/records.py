@@ -10,6 +10,8 @@ from supportcrawl.reasons import Reason
 
 MAX_PASSAGE_CHARS = 1800
 PUBLIC = "public"
+UNRELEASED = "next"  # the version of docs that are published under any of these names
+UNRELEASED_NAMES = frozenset({UNRELEASED, "dev", "devel", "development", "main", "master", "nightly", "unreleased"})
 
 
 def now() -> datetime:
@@ -64,6 +66,8 @@ class Document:
     blocks: tuple[Block, ...] = ()  # the title's own heading is not among them
     locale: str | None = None  # lower case, with a hyphen: en, pt-br
     version: str | None = None
+    manual: str | None = None  # a name that the versions of its docs share, and other docs of the site do not
+    alternates: tuple[tuple[str, str], ...] = ()  # each locale and address that it names by hreflang
     canonical: str | None = None  # absolute, as the page declares it
     platform: str | None = None
     article_id: str | None = None  # the platform's id, shared by an article's translations

@@ -51,6 +51,15 @@ def article(name, text=None, **options):
     return html(name.replace("-", " ").capitalize(), f"<p>{text or filler(name)}</p>", **options)
 
 
+def hreflang(**slugs):
+    return "".join(f'<link rel="alternate" hreflang="{locale}" href="/help/{slug}">' for locale, slug in slugs.items())
+
+
+def docusaurus(version, plugin="default"):
+    tags = {"docusaurus_version": version, "docusaurus_tag": f"docs-{plugin}-{version}"}
+    return "".join(f'<meta name="{name}" content="{value}">' for name, value in tags.items())
+
+
 def index_of(hrefs):
     items = "".join(f'<li><a href="{href}">Topic {number}</a></li>' for number, href in enumerate(hrefs))
     return html("All articles", f"<ul>{items}</ul>")

@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cache
 
 from sqlalchemy import Connection, select
 
 from supportcrawl.curation.sites import KnownSite, require
+from supportcrawl.curation.translations import Translations
 from supportcrawl.errors import UsageError
 from supportcrawl.ingest import identity
 from supportcrawl.ingest.coverage import Inventory, Reach, area_of, could_reach
@@ -102,6 +104,7 @@ class Survey:
         self.inventories = _Inventories(db, self.sites)
         self._in_area: dict[str, list[str]] = {}
         self._read: set[tuple[str, str]] = set()
+        self._translations = cache(lambda tenant: Translations(db, tenant))
 
     def near(self, *keys: SiteKey) -> list[str]:
         """The sites that one of these keys could reach."""
@@ -167,6 +170,8 @@ class Survey:
             ):
                 family, text = identity.family_of(url, document), identity.content_hash_of(document)
                 inventory.learn(Page(row.identity, url, family, content_hash=text))
+                if named := identity.named_families(url, document):
+                    self._translations(self.sites[site].tenant).learn(family, document.locale, named)
 
     def reaches(self, keys: set[SiteKey]) -> dict[str, Reach]:
         reaches = {
@@ -186,8 +191,17 @@ class Survey:
         keys = self._own_keys(site, reach, by_text=True) | self._keys_of_forerunners(site, reach)
         if target.scope is Extent.VERSIONS:
             families = {page.family for page in inventory.readings(reach.identities) if page.family}
-            keys |= {(EVERY_SITE, identity.family_key(family)) for family in families}
+            keys |= self._keys_of_editions(self.sites[site].tenant, families)
         return keys
+
+    def _keys_of_editions(self, tenant: str, families: set[str]) -> set[SiteKey]:
+        linked, unrelated = self._translations(tenant).of(families)
+        keys = {*map(identity.family_key, families), *map(identity.translation_key, linked)}
+        keys |= {identity.unrelated_key(*pair) for pair in unrelated}
+        # A page can name any address, and must not take another tenant's page along.
+        own = [name for name, site in self.sites.items() if site.tenant == tenant]
+        named = {(name, identity.family_key(family)) for name in own for family in linked - families}
+        return {(EVERY_SITE, key) for key in keys} | named
 
     def _keys_of_forerunners(self, site: str, reach: Reach) -> set[SiteKey]:
         """A page that moved with no redirect left a withdrawn one behind, with a text that it once had."""

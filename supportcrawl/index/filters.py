@@ -18,6 +18,7 @@ class Filter:
     classes: Collection[str] = ()  # none stands for all
     versions: Collection[str] = ()  # lower case; pages with no version pass too
     without_revisions: Collection[int] = ()
+    without_versions: Collection[tuple[str, Collection[str]]] = ()  # each site with its own
 
     def sql(self) -> str:
         """A row whose tenant, access or attributes are NULL meets no condition."""
@@ -36,6 +37,8 @@ class Filter:
             conditions.append(f"(version IS NULL OR {_among('lower(version)', self.versions)})")
         if self.without_revisions:
             conditions.append(f"NOT {of_revisions(self.without_revisions)}")
+        for site, versions in self.without_versions:
+            conditions.append(f"(version IS NULL OR NOT ({_among('site', [site])} AND {_among('version', versions)}))")
         return " AND ".join(conditions)
 
 

@@ -70,8 +70,9 @@ def revocations_on(run: Run, candidate: Candidate, page: Page | None = None) -> 
     # A revoked page that redirects to a page of long standing was merged into it, and does not take it along.
     standing = run.book.before.get(page.identity if page else candidate.url)
     addresses = [candidate.url] if standing and standing.published else [*candidate.via, candidate.url]
+    keys = translation_keys(run, candidate) if page else set()
     page = page or Page("", candidate.url)
-    keys = identity.own_keys(addresses, page.identity, page.content_hash)
+    keys |= identity.own_keys(addresses, page.identity, page.content_hash)
     return run.revocations.covering(keys | identity.group_keys(run.policy.file.tenant, page.url, page.family))
 
 
@@ -85,12 +86,22 @@ def _predecessor(run: Run, candidate: Candidate) -> Page | None:
     return next(moved, None) or book.pages.get(name) or book.pages.get((earlier and earlier.identity) or "")
 
 
+def translation_keys(run: Run, candidate: Candidate) -> set[str]:
+    return {
+        identity.translation_key(named)
+        for named in identity.named_families(candidate.url, candidate.document)
+        if not run.revocations.covering([identity.unrelated_key(candidate.page.family or "", named)])
+    }
+
+
 def _follow_revocations(run: Run, candidate: Candidate, revoked: set[Revocation]) -> None:
     page = candidate.page
     followed: list[tuple[int, str]] = []
     for revocation in revoked:
         text = page.content_hash if revocation.follows_text else None
         keys = identity.own_keys([*candidate.via, candidate.url], page.identity, text)
+        if revocation.follows_editions and page.family:
+            keys |= {identity.family_key(page.family), identity.translation_key(page.family)}
         run.revocations.extend(revocation, keys)
         followed += ((revocation.id, key) for key in keys)
     if any(revocation.erased for revocation in revoked):
@@ -157,7 +168,7 @@ def _take_terms(run: Run, candidate: Candidate, before: Page | None, review: Rev
         candidate.rule.prefix, document.locale, document.version, terms.access, terms.effective_from, terms.effective_to
     )[:12]
     anchors = [(block.anchor, block.depth) for block in document.blocks]
-    kept = kept_with_revision(document.meta).items()
+    kept = (kept_with_revision(document.meta) | identity.edition_facts(page.url, document)).items()
     page = replace(
         page,
         owner=terms.owner,

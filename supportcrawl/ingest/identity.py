@@ -4,12 +4,16 @@ import re
 from collections.abc import Iterable
 from urllib.parse import urlsplit
 
-from supportcrawl.ledger.rows import Page
-from supportcrawl.policy.addresses import lenient_segments, origin_of
+from supportcrawl.ledger.rows import MANUAL, NAMED_FAMILIES, VERSIONS_ROOT, Page
+from supportcrawl.policy.addresses import lenient_segments, normalize, origin_of
 from supportcrawl.policy.schema import Rule
-from supportcrawl.records import PUBLIC, Document, digest
+from supportcrawl.records import PUBLIC, UNRELEASED, UNRELEASED_NAMES, Document, digest
 
-_TRANSLATION_KEY = re.compile(r"(?:hl|lang|language|locale|version)=", re.IGNORECASE)
+_EDITION_KEY = re.compile(r"(?:hl|lang|langcode|language|lng|locale|version)=", re.IGNORECASE)
+_SCRIPT_AND_REGION = r"(?:[-_](?:hans|hant|latn|cyrl|arab))?(?:[-_](?:[a-z]{2}|\d{3}))?"
+_ALIASES = frozenset({"current", "latest", "stable"})
+# What a number under one of these stands for is seldom the version of the docs.
+_NUMBERED = re.compile(r"api|blog|change|migrat|release|upgrad|whats")
 
 
 def identity_of(url: str, document: Document, rule: Rule) -> str:
@@ -25,13 +29,59 @@ def family_of(url: str, document: Document) -> str:
     """What an article shares with its translations and versions."""
     if document.article_id:
         return article_family(url, document.article_id)
-    marks = [re.escape(document.version)] if document.version else []
-    if document.locale:
-        marks.append(re.escape(document.locale.partition("-")[0]) + r"(?:[-_][a-z]{2,4})?")
-    parts = urlsplit(url)
-    path = re.sub(rf"[/.](?:{'|'.join(marks)})(?=[/.]|$)", "", parts.path, flags=re.IGNORECASE) if marks else parts.path
-    query = "&".join(pair for pair in parts.query.split("&") if not _TRANSLATION_KEY.match(pair))
-    return f"{origin_of(url)}{path.removesuffix('/')}{'?' if query else ''}{query}"
+    return "".join(_parts(url, document.locale, document.version))
+
+
+def named_families(url: str, document: Document) -> list[str]:
+    """The other families that a page names by hreflang: those of translations with another slug or host."""
+    if document.article_id or not document.alternates:
+        return []
+    own = family_of(url, document)
+    addresses = ((locale, normalize(address)) for locale, address in document.alternates)
+    named = [(locale, "".join(_parts(address, locale, document.version))) for locale, address in addresses if address]
+    families = {family for _, family in named}
+    if own not in families and any(locale == document.locale for locale, _ in named):
+        return []  # it gives another page for its own locale, so these are that page's translations
+    # Where a translation is missing, themes name the locale's home page.
+    path = f"{urlsplit(own).path}/"
+    above = {each for each in families if "?" not in each and re.match(f"{re.escape(urlsplit(each).path)}/.", path)}
+    return sorted(families - above - {own})
+
+
+def edition_facts(url: str, document: Document) -> dict[str, str]:
+    """What a query needs, beside the family, to tell which pages are editions of each other."""
+    root = document.version and _parts(url, document.locale, document.version)[0]
+    facts = {MANUAL: document.manual, VERSIONS_ROOT: root, NAMED_FAMILIES: " ".join(named_families(url, document))}
+    return {name: value for name, value in facts.items() if value}
+
+
+def _parts(url: str, locale: str | None, version: str | None) -> tuple[str, str]:
+    """An address without its locale, cut at the folder of its version. With no such folder, the first is empty."""
+    scheme, host, path, query, _ = urlsplit(url)
+    host = host.removeprefix("www.")
+    if locale:
+        mark = f"{re.escape(locale)}|{re.escape(locale.partition('-')[0])}{_SCRIPT_AND_REGION}"
+        host = re.sub(rf"(?<![^.])(?:{mark})\.(?=[^.]+\.)", "", host)
+        path = re.sub(rf"[/.](?:{mark})(?=[/.]|$)", "", path, flags=re.IGNORECASE)
+    query = "&".join(pair for pair in query.split("&") if not _EDITION_KEY.match(pair))
+    names, tail = f"{scheme}://{host}{path}".removesuffix("/").split("/"), f"?{query}" if query else ""
+    if version and (folder := _version_folder(names, version.lower())):
+        return "/".join(names[:folder]), "/".join(["", *names[folder + 1 :]]) + tail
+    return "", "/".join(names) + tail
+
+
+def _version_folder(names: list[str], version: str) -> int | None:
+    """The place of the first name that spells the version, or else of one that stands for it, as `v2` for 2.1."""
+    bare, aliases = version.removeprefix("v"), _ALIASES | (UNRELEASED_NAMES if version == UNRELEASED else set())
+    spelt, alike = [], []
+    for place, name in enumerate(map(str.lower, names[3:]), 3):
+        is_numbered = place > 3 and bare[:1].isdigit() and _NUMBERED.match(names[place - 1].lower())
+        number = name.removeprefix("v")
+        if number == bare and not (is_numbered and place == len(names) - 1):
+            spelt.append(place)
+        elif name in aliases or (not is_numbered and f"{bare}.".startswith(f"{number.removesuffix('.x')}.")):
+            alike.append(place)
+    return next(iter(spelt + alike), None)
 
 
 def article_family(url: str, article_id: str) -> str:
@@ -75,6 +125,16 @@ def address_key(url: str) -> str:
 
 def family_key(family: str) -> str:
     return f"family {family}"
+
+
+def translation_key(family: str) -> str:
+    """Covers each page that names this family by hreflang."""
+    return f"translation {family}"
+
+
+def unrelated_key(family: str, named: str) -> str:
+    """Exempts a family from `translation_key`, since it was seen to name the other one wrongly."""
+    return f"unrelated {origin_of(named)} {digest(family, named)}"
 
 
 def own_keys(urls: Iterable[str], identity: str | None = None, content_hash: str | None = None) -> set[str]:

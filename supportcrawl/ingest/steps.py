@@ -7,7 +7,7 @@ from supportcrawl.extract.chunks import chunk as cut_into_chunks
 from supportcrawl.extract.document import read
 from supportcrawl.index.text import indexed_text
 from supportcrawl.ingest import identity
-from supportcrawl.ingest.admitting import admit, revocations_on
+from supportcrawl.ingest.admitting import admit, revocations_on, translation_keys
 from supportcrawl.ingest.candidate import COMMIT, NOT_MODIFIED, Candidate, Fetch
 from supportcrawl.ingest.run import Run
 from supportcrawl.ledger.raw import hash_of
@@ -147,7 +147,7 @@ def index(run: Run, candidate: Candidate) -> None:
         label=candidate.admission.declared_revision or candidate.content_hash[:12],
         content_hash=candidate.content_hash,
         raw_hash=source.raw_hash,
-        headers={**source.headers, **kept_with_revision(document.meta)},
+        headers={**source.headers, **kept_with_revision(document.meta), **identity.edition_facts(page.url, document)},
         modified_at=page.modified_at,
         fetched_at=source.confirmed_at,
         parser=PARSER_VERSION,
@@ -155,7 +155,7 @@ def index(run: Run, candidate: Candidate) -> None:
         **to_row(candidate.admission.terms),
     )
     keys = identity.own_keys([*candidate.via, candidate.url], page.identity, page.content_hash)
-    keys |= identity.group_keys(revision.tenant, page.url, page.family)
+    keys |= identity.group_keys(revision.tenant, page.url, page.family) | translation_keys(run, candidate)
     run.effects.admit(candidate, page, _why_published(run, candidate), revision, keys)
 
 

@@ -12,6 +12,11 @@ from sqlalchemy import Column, Row, Table
 
 T = TypeVar("T")
 
+# Kept among a revision's headers, where the page has them.
+MANUAL = "edition:manual"
+VERSIONS_ROOT = "edition:root"  # the folder that holds the folder of its version
+NAMED_FAMILIES = "edition:names"  # the other families that it names by hreflang, joined by spaces
+
 
 class State(StrEnum):
     PENDING = "pending"  # on its way into the index
@@ -40,7 +45,7 @@ class Source:
 class Page:
     identity: str
     url: str
-    family: str | None = None  # shared with its translations and versions
+    family: str | None = None  # shared with the translations and versions that have its slug or id
     epoch: int = 0  # counts changes, so that a slow run cannot overwrite a later one
     hold: str | None = None  # why its revision may not be served for now
     verified_at: datetime | None = None
@@ -90,6 +95,10 @@ class Revision:
     fetched_at: datetime
     parser: str
     model: str
+
+    @property
+    def named_families(self) -> list[str]:
+        return self.headers.get(NAMED_FAMILIES, "").split()
 
 
 @dataclass(frozen=True, slots=True)

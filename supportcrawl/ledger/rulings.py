@@ -15,6 +15,7 @@ class Revocation:
     id: int
     erased: bool
     follows_text: bool  # revoking one folder must not take along the same text in another
+    follows_editions: bool
 
 
 class Revocations:
@@ -29,7 +30,7 @@ class Revocations:
         self._by_key: dict[str, list[Revocation]] = {}
         for row in db.execute(query):
             self._by_key.setdefault(row.key, []).append(
-                Revocation(row.id, row.erased, row.scope in ("page", "versions"))
+                Revocation(row.id, row.erased, row.scope in ("page", "versions"), row.scope == "versions")
             )
 
     def __bool__(self) -> bool:

@@ -5,10 +5,9 @@ from collections.abc import Collection, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
-from functools import cache
 from itertools import combinations
 
-from sqlalchemy import ColumnElement, Connection, bindparam, or_, select
+from sqlalchemy import ColumnElement, Connection, bindparam, select
 
 from supportcrawl.index.filters import Filter, attributes_text
 from supportcrawl.index.table import ChunkTable
@@ -24,11 +23,13 @@ from supportcrawl.policy.site import Policy
 from supportcrawl.records import now
 from supportcrawl.retrieval import editions
 from supportcrawl.retrieval.ranking import Match, Question, fuse
+from supportcrawl.retrieval.releases import Releases, spellings
 from supportcrawl.retrieval.standing import Asker, Standing, standing_of
 from supportcrawl.retrieval.stopwatch import Stopwatch
 
 _MAX_ROUNDS = 6
 _WIDENING = 3
+_MAX_HREFLANG_HOPS = 2  # translations may name only the original, which names them all
 _MAX_OWN_ATTRIBUTES = 5
 # A revision retired this lately may have a successor that the index did not yet show. It allows for clocks that differ.
 _JUST_RETIRED = timedelta(seconds=2)
@@ -71,7 +72,9 @@ class Finder:
                 matches = fuse(question, nearest, matching)
                 best = {match.revision_id: match for match in reversed(matches)}
                 just_retired = self._verify(db, best.keys(), started, found)
-                chosen = self._editions(db, best, found)
+                releases = Releases(self._ledger, db, self._policies, self._asker)
+                scores = {key: match.score for key, match in best.items()}
+                chosen = editions.choose(list(found.lives.values()), scores, self._asker, releases)
                 kept = (best.keys() & found.lives.keys()) - chosen.passed_over.keys()
                 legs = [[hit for hit in leg if hit.revision_id in kept][: 2 * wanted] for leg in (nearest, matching)]
                 if kept != best.keys() or limit > 2 * wanted:
@@ -86,7 +89,8 @@ class Finder:
                 break
             # A pending revision stays in: it may be live by the next round, and the one before it gone.
             gone = {key for key, why in found.dropped.items() if why != State.PENDING} | chosen.passed_over.keys()
-            where = replace(where, without_revisions={*where.without_revisions, *gone})
+            old = releases.served_nowhere() or where.without_versions
+            where = replace(where, without_revisions={*where.without_revisions, *gone}, without_versions=old)
             limit *= 1 if just_retired else _WIDENING
         found.passed_over = [pair for key, pair in passed_over.items() if key in found.lives]
         return found
@@ -109,13 +113,13 @@ class Finder:
             [site for site, each in self._policies.items() if asker.collections & set(each.file.query.collections)],
             historical=querying.Collection.ARCHIVE in asker.collections,
             classes=asker.classes,
-            versions=editions.spellings(asker.version) if asker.version else (),
+            versions=spellings(asker.version) if asker.version else (),
         )
 
     def _verify(self, db: Connection, proposed: Collection[int], started: datetime, found: Found) -> bool:
         """Notes which of these and of their other editions are open. Returns whether one was only just retired."""
         at = now()
-        lives = {live.id: live for batch in batches(proposed) for live in pages.live(db, _in_families_of(batch))}
+        lives = _with_their_editions(db, proposed)
         for key, live in lives.items():
             standing = standing_of(live, self._policies.get(live.revision.site), at)
             if standing and standing.is_open_to(self._asker):
@@ -133,21 +137,17 @@ class Finder:
         found.lives = {key: live for key, live in found.lives.items() if key in lives and key not in found.dropped}
         return just_retired
 
-    def _editions(self, db: Connection, best: Mapping[int, Match], found: Found) -> editions.Editions:
-        @cache
-        def has_release_under(site: str, prefix: str) -> bool:
-            released = or_(revisions.c.version.is_(None), revisions.c.version != editions.UNRELEASED)
-            beside = revisions.c.site == site, revisions.c.url.startswith(prefix, autoescape=True)
-            query = select(revisions.c.id).where(*beside, revisions.c.state == State.LIVE, released)
-            return db.scalar(query.limit(1)) is not None
 
-        def has_release(live: LiveRevision) -> bool:
-            """Whether its rule covers other pages than unreleased ones."""
-            site = live.revision.site
-            return has_release_under(site, self._policies[site].scope.judge(live.revision.url).decided_by or "")
-
-        scores = {key: match.score for key, match in best.items()}
-        return editions.choose(list(found.lives.values()), scores, self._asker, self._policies, has_release)
+def _with_their_editions(db: Connection, revision_ids: Collection[int]) -> dict[int, LiveRevision]:
+    lives = {live.id: live for batch in batches(revision_ids) for live in pages.live(db, _in_families_of(batch))}
+    read = {live.revision.family for live in lives.values()}
+    for _ in range(_MAX_HREFLANG_HOPS):
+        named = {family for live in lives.values() for family in live.revision.named_families} - read
+        lives |= {
+            live.id: live for batch in batches(named) for live in pages.live(db, schema.pages.c.family.in_(batch))
+        }
+        read |= named
+    return lives
 
 
 def _in_families_of(revision_ids: list[int]) -> ColumnElement[bool]:

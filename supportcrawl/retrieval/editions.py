@@ -1,20 +1,19 @@
 """One edition of each article: the released version, in one translation."""
 
-import re
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from supportcrawl.ledger.pages import LiveRevision
-from supportcrawl.ledger.rows import StoredChunk
+from supportcrawl.ledger.rows import VERSIONS_ROOT, StoredChunk
 from supportcrawl.ledger.traces import Fate
-from supportcrawl.policy.site import Policy
+from supportcrawl.retrieval.releases import Releases, release_order
 from supportcrawl.retrieval.standing import Asker
 
-UNRELEASED = "next"
 # Translations keep English where they lag behind, so the English page wins when it is nearly the best match.
 _ORIGINAL_LANGUAGE, _NEARLY = "en", 0.15
-_PRERELEASE = re.compile(r"(?<![a-z])(?:alpha|beta|rc|dev|pre|preview|snapshot|[ab](?=\d))", re.IGNORECASE)
+_SAME_LANGUAGE = {"no": "nb", "iw": "he", "in": "id", "tl": "fil"}
 
 
 @dataclass(slots=True)
@@ -23,29 +22,15 @@ class Editions:
     translations: dict[int, int] = field(default_factory=dict)  # the revision that matched -> the one to serve
 
 
-def choose(
-    lives: Sequence[LiveRevision],
-    scores: Mapping[int, float],
-    asker: Asker,
-    policies: Mapping[str, Policy],
-    has_release: Callable[[LiveRevision], bool],
-) -> Editions:
+def choose(lives: Sequence[LiveRevision], scores: Mapping[int, float], asker: Asker, releases: Releases) -> Editions:
     """`lives` holds each edition that is open to the asker, and `scores` the best of each that matched."""
-    families = defaultdict(list)
-    for live in lives:
-        families[live.revision.family].append(live)
     editions = Editions()
-    for family in families.values():
-        wanted = _in_version(family, asker, policies, has_release)
-        editions.passed_over |= dict.fromkeys({live.id for live in family} - {w.id for w in wanted}, Fate.OTHER_VERSION)
+    for article in _articles(lives):
+        wanted = _in_version(article, releases)
+        editions.passed_over |= dict.fromkeys({a.id for a in article} - {w.id for w in wanted}, Fate.OTHER_VERSION)
         if matched := [live for live in wanted if live.id in scores]:
             _choose_translation(wanted, max(matched, key=lambda live: _lead(live, scores)), asker, editions)
     return editions
-
-
-def spellings(version: str) -> set[str]:
-    bare = re.sub(r"^v(?=\d)", "", version.lower())
-    return {bare, f"v{bare}"}
 
 
 def counterpart(ordinal: int, source: Sequence[StoredChunk], translation: Sequence[StoredChunk]) -> StoredChunk:
@@ -57,31 +42,31 @@ def counterpart(ordinal: int, source: Sequence[StoredChunk], translation: Sequen
     return translation[int(place * len(translation) / len(source))]
 
 
-def _in_version(
-    family: list[LiveRevision],
-    asker: Asker,
-    policies: Mapping[str, Policy],
-    has_release: Callable[[LiveRevision], bool],
-) -> list[LiveRevision]:
-    if version := asker.version or policies[family[0].revision.site].file.query.version:
-        named = [live for live in family if (live.revision.version or "").lower() in spellings(version)]
-        return named or [live for live in family if not live.revision.version]
-    newest = max((live.revision.version for live in family), key=_release_order)
-    if newest == UNRELEASED and has_release(family[0]):
-        return []
-    return [live for live in family if live.revision.version == newest]
+def _articles(lives: Sequence[LiveRevision]) -> Iterable[list[LiveRevision]]:
+    """Families that name each other by hreflang are one article. A link that is not returned is often wrong."""
+    families: dict[str, list[LiveRevision]] = defaultdict(list)
+    names: dict[str, set[str]] = defaultdict(set)
+    for live in lives:
+        families[live.revision.family].append(live)
+        names[live.revision.family].update(live.revision.named_families)
+    while families:
+        first, article = families.popitem()
+        waiting = [first]
+        while waiting:
+            family = waiting.pop()
+            for other in sorted(names[family]):
+                if other in families and family in names[other]:
+                    article += families.pop(other)
+                    waiting.append(other)
+        yield article
 
 
-def _release_order(version: str | None) -> tuple[int, list[int], str]:
-    name = (version or "stable").lower()
-    numbers = [int(number) for number in re.findall(r"\d{1,9}", name)]
-    if name == UNRELEASED:
-        tier = 0
-    elif _PRERELEASE.search(name):
-        tier = 1
-    else:
-        tier = 4 if name == "stable" else 3 if numbers else 2
-    return tier, numbers, version or ""
+def _in_version(article: list[LiveRevision], releases: Releases) -> list[LiveRevision]:
+    """Versions on other hosts or sites are in no set together, and are compared here."""
+    served = [live for live in article if releases.serves(live.revision)]
+    named = [live for live in served if (live.revision.version or "").lower() in releases.named(live.revision.site)]
+    newest = max((release_order(live.revision.version) for live in served), default=None)
+    return named or [live for live in served if release_order(live.revision.version) == newest]
 
 
 def _lead(live: LiveRevision, scores: Mapping[int, float]) -> tuple[float, int]:
@@ -94,14 +79,44 @@ def _choose_translation(family: list[LiveRevision], lead: LiveRevision, asker: A
     if served is not lead:
         editions.translations[lead.id] = served.id
     for live in family:
-        is_twin = live.revision.locale == lead.revision.locale and served is lead
+        is_alias = all(VERSIONS_ROOT in each.revision.headers for each in (live, lead))  # /current/ beside /18/
+        is_twin = live.revision.locale == lead.revision.locale and served is lead and not is_alias
         if live is not lead and not is_twin:
             editions.passed_over[live.id] = Fate.OTHER_TRANSLATION
 
 
-def _fit(locale: str | None, wanted: str | None) -> tuple[bool, bool]:
-    return bool(wanted) and locale == wanted, bool(wanted) and _language(locale) == _language(wanted)
+@lru_cache(4096)
+def _fit(locale: str | None, wanted: str | None) -> tuple[bool, ...]:
+    """Best first: the locale itself, its script, its region, a parent such as es-419, the language's usual region."""
+    if not (locale and wanted) or _language(locale) != _language(wanted):
+        return ()
+    if locale == wanted:
+        return (True,) * 6
+    from babel.core import get_global
+
+    (script, region), (wanted_script, wanted_region) = _script_and_region(locale), _script_and_region(wanted)
+    parent = get_global("parent_exceptions").get(f"{_language(wanted)}_{wanted_region}", "")
+    return (
+        script == wanted_script,
+        region == wanted_region,
+        parent.lower().replace("_", "-") == locale,
+        "-" not in locale,
+        region == _script_and_region(_language(locale))[1],
+    )
+
+
+def _script_and_region(locale: str) -> tuple[str, str]:
+    """As the locale states them, or else the likely ones: zh-tw is written in Hant."""
+    from babel.core import get_global
+
+    language, subtags, likely = _language(locale), locale.split("-")[1:], get_global("likely_subtags")
+    script = next((tag.title() for tag in subtags if len(tag) == 4), "")
+    region = next((tag.upper() for tag in subtags if len(tag) < 4), "")
+    guess = likely.get(f"{language}_{script or region}") or likely.get(language) or "__"
+    *_, likely_script, likely_region = f"_{guess}".split("_")
+    return script or likely_script, region or likely_region
 
 
 def _language(locale: str | None) -> str:
-    return (locale or "").partition("-")[0]
+    language = (locale or "").partition("-")[0]
+    return _SAME_LANGUAGE.get(language, language)

@@ -284,10 +284,49 @@ MIKE = '<script id="__config" type="application/json">{"base": "..", "version": 
         ("https://a.example/x", '<meta name="readthedocs-version-slug" content="main">', "next"),
         ("https://a.example/2.4/setup/", MIKE, "2.4"),
         ("https://a.example/docs/next/x", "", None),
+        ("https://a.example/en/5.1/x/", '<ul id="doc-versions"><li class="current"><strong>5.1</strong></ul>', "5.1"),
     ],
 )
 def test_version(url, markup, version):
     assert read(page(f"<p>{FACT}</p>").replace("</body>", f"{markup}</body>"), url).version == version
+
+
+@pytest.mark.parametrize(
+    ("root", "rest", "release", "version"),
+    [
+        ("/en/2.4/", "setup.html", "2.4.1", "2.4"),
+        ("/2.4/de/html/", "setup.html", "", "2.4"),
+        ("/3/", "setup.html", "3.14.3", "3.14"),
+        ("/3.15/", "setup.html", "3.15.0a5", "3.15.0a5"),
+        ("/en/20/", "setup.html", "2.0", "20"),
+        ("/en/latest/", "setup.html", "2.0", "latest"),
+        ("/en/latest/", "setup.html", "2.1.dev0", "2.1.dev0"),
+        ("/dev/", "setup.html", "2.1.dev0", "next"),
+        ("/dev/", "setup.html", "2.0", None),
+        ("/reports/2024/", "setup.html", "1.0", None),
+        ("/docs/", "releases/2.4/", "2.4", None),
+    ],
+)
+def test_the_version_of_sphinx_docs_is_the_folder_that_was_built(root, rest, release, version):
+    head = f"""<title>Setup — Gear {release} documentation</title><script src="{root}_static/doctools.js"></script>"""
+    assert read(f"{head}<p>{FACT}</p>", f"https://a.example{root}{rest}").version == version
+
+
+@pytest.mark.parametrize(
+    ("title", "version"),
+    [("Base: Documentation: 18: SELECT", "18"), ("Base: Documentation: devel: SELECT", "next"), ("Base 9.6", None)],
+)
+def test_a_version_in_the_title(title, version):
+    assert read(f"<title>{title}</title><p>{FACT}</p>", "https://a.example/docs/current/x").version == version
+
+
+@pytest.mark.parametrize(
+    ("lang", "own", "locale"),
+    [("de", ["de-AT"], "de-at"), ("en", ["fr"], "fr"), ("en-US", ["en"], "en-us"), ("en", ["de", "fr"], "en")],
+)
+def test_a_pages_own_hreflang_corrects_its_locale(lang, own, locale):
+    head = "".join(f'<link rel="alternate" hreflang="{each}" href="/x/">' for each in (*own, "x-default"))
+    assert read(page(f"<p>{FACT}</p>", head=head, lang=lang), "https://a.example/x").locale == locale
 
 
 def test_a_policy_chooses_and_drops():

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
-from supportcrawl.extract.html import container, metadata, noise
+from supportcrawl.extract.html import container, metadata, noise, versions
 from supportcrawl.extract.html.blocks import BlockWriter
 from supportcrawl.extract.html.build import Page, build
 from supportcrawl.extract.html.furniture import clear_contents, without_furniture
@@ -40,9 +40,11 @@ def read_html(text: str, url: str | None, selectors: Selectors = _NO_SELECTORS) 
     platform = recognise_tree(tree, metas, scripts, url)
     article_id = platform.article_id(url) if platform else None
     meta = metadata.meta_of(metas)
-    locale = metadata.locale_of(tree, meta, url)
     base = metadata.base_of(tree, url)
+    alternates = metadata.alternates_of(tree, base)
+    locale = metadata.locale_of(tree, meta, url, alternates)
     window_title = metadata.window_title_of(tree)
+    version, manual = versions.version_and_manual(tree, scripts, meta, window_title, url)
 
     matches = {selector: _select(tree, selector) for selector in (selectors.content, *selectors.drop) if selector}
     chosen = matches.get(selectors.content or "", [])
@@ -92,7 +94,9 @@ def read_html(text: str, url: str | None, selectors: Selectors = _NO_SELECTORS) 
         title=title,
         blocks=blocks,
         locale=locale,
-        version=metadata.version_of(tree, meta, url),
+        version=version,
+        manual=manual,
+        alternates=alternates,
         canonical=metadata.canonical_of(tree, base),
         platform=platform.name if platform else None,
         article_id=article_id,

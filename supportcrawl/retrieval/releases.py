@@ -1,0 +1,160 @@
+"""Which version of each of a site's sets of docs is served. A set is the versions whose folders share a parent."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from weakref import WeakKeyDictionary
+
+from sqlalchemy import Connection, bindparam, func, or_, select
+
+from supportcrawl.ledger.database import Ledger, batches
+from supportcrawl.ledger.pages import LiveRevision
+from supportcrawl.ledger.rows import MANUAL, VERSIONS_ROOT, Revision, State, from_row
+from supportcrawl.ledger.schema import decisions, revisions, runs
+from supportcrawl.policy.site import Policy
+from supportcrawl.reasons import Reason
+from supportcrawl.records import UNRELEASED, now
+from supportcrawl.retrieval.standing import Asker, standing_of
+
+_PRERELEASE = re.compile(r"(?<![a-z])(?:alpha|beta|rc|dev|pre|preview|snapshot|[ab](?=\d))", re.IGNORECASE)
+_TIERS = {UNRELEASED: 0, "latest": 4, "stable": 5}
+
+_SITE = bindparam("site", type_=runs.c.site.type)
+_LAST_RUN = select(*runs.c["id", "finished_at"]).where(runs.c.site == _SITE).order_by(runs.c.id.desc()).limit(1)
+_LAST_PUBLISHED = select(func.max(revisions.c.id)).where(revisions.c.state == State.LIVE)
+_REVOKED = select(decisions.c.identity).where(decisions.c.site == _SITE, decisions.c.reason == Reason.REVOKED)
+# Revoked pages count, so that no revocation makes an old version the released one.
+_PAGES = select(
+    *revisions.c["id", "url", "family", "version"],
+    *(revisions.c.headers[name].as_string() for name in (VERSIONS_ROOT, MANUAL)),
+    *revisions.c["tenant", "access", "content_class", "effective_from", "effective_to"],
+).where(revisions.c.site == _SITE, or_(revisions.c.state == State.LIVE, revisions.c.identity.in_(_REVOKED)))
+
+
+def spellings(version: str) -> set[str]:
+    bare = re.sub(r"^v(?=\d)", "", version.lower())
+    return {bare, f"v{bare}"}
+
+
+@lru_cache(1024)
+def release_order(version: str | None) -> tuple[int, tuple[int, ...]]:
+    name = (version or "stable").lower()
+    numbers = tuple(int(number) for number in re.findall(r"\d{1,9}", name))
+    return _TIERS.get(name, 1 if _PRERELEASE.search(name) else 3 if numbers else 2), numbers
+
+
+@dataclass(slots=True)
+class _Sets:
+    """All of a site's, for any asker."""
+
+    stamp: object
+    manuals: dict[str, set[str]] = field(default_factory=dict)  # by root
+    # By root and version, one page for each kind of reader. Pages that are in no set are under None.
+    samples: dict[str | None, dict[str | None, list[LiveRevision]]] = field(default_factory=dict)
+    rules_with_a_release: set[str | None] = field(default_factory=set)
+
+    def root_of(self, family: str, root: str | None, manual: str | None) -> str | None:
+        """The version that a site shows by default often has no folder, and lies beside those of the others."""
+        while manual and not root and "/" in family:
+            root = family if manual in self.manuals.get(family, ()) else None
+            family = family.rpartition("/")[0]
+        return root
+
+
+_remembered: WeakKeyDictionary[Ledger, dict[str, _Sets]] = WeakKeyDictionary()
+
+
+class Releases:
+    """For one asker and one transaction. A site is looked at only once a page with a version is met."""
+
+    def __init__(self, ledger: Ledger, db: Connection, policies: Mapping[str, Policy], asker: Asker) -> None:
+        self._db, self._policies, self._asker = db, policies, asker
+        self._remembered = _remembered.setdefault(ledger, {})
+        self._sets: dict[str, _Sets] = {}
+        self._chosen: dict[tuple[str, str], tuple[set[str | None], bool]] = {}
+
+    def named(self, site: str) -> set[str]:
+        version = self._asker.version or self._policies[site].file.query.version
+        return spellings(version) if version else set()
+
+    def serves(self, revision: Revision) -> bool:
+        site, version, headers = revision.site, revision.version, revision.headers
+        named = self.named(site)
+        if not (version or (named and MANUAL in headers)) or (version or "").lower() in named:
+            return True
+        if version and self._asker.version:
+            return False
+        sets = self._sets_of(site)
+        if (
+            version == UNRELEASED
+            and self._policies[site].scope.judge(revision.url).decided_by in sets.rules_with_a_release
+        ):
+            return False
+        if not (root := sets.root_of(revision.family, headers.get(VERSIONS_ROOT), headers.get(MANUAL))):
+            return True
+        chosen, is_named = self._choice(site, root)
+        is_default = VERSIONS_ROOT not in headers and version != UNRELEASED
+        return version in chosen or not chosen or (is_default and not is_named)
+
+    def served_nowhere(self) -> list[tuple[str, set[str]]]:
+        """For each site that was looked at, the versions that the index can leave out altogether."""
+        found = []
+        for site, sets in self._sets.items():
+            versions = {version for samples in sets.samples.values() for version in samples if version}
+            versions -= {
+                version
+                for samples in sets.samples.values()
+                for version, lives in samples.items()
+                if any(self.serves(live.revision) for live in lives)
+            }
+            found += [(site, versions)] if versions else []
+        return found
+
+    def _choice(self, site: str, root: str) -> tuple[set[str | None], bool]:
+        """The versions to serve, and whether they were named. One that is closed to the asker supersedes nothing."""
+        if (site, root) not in self._chosen:
+            samples, named = self._sets[site].samples.get(root, {}), self.named(site)
+            asked = {version for version in samples if (version or "").lower() in named}
+            open_versions = (v for v in sorted(samples, key=release_order, reverse=True) if self._is_open(samples[v]))
+            newest = release_order(next(open_versions, UNRELEASED))
+            self._chosen[site, root] = asked or {v for v in samples if release_order(v) >= newest}, bool(asked)
+        return self._chosen[site, root]
+
+    def _is_open(self, lives: list[LiveRevision]) -> bool:
+        standings = (standing_of(live, self._policies[live.revision.site], now()) for live in lives)
+        return any(standing and standing.is_open_to(self._asker) for standing in standings)
+
+    def _sets_of(self, site: str) -> _Sets:
+        """Only a run brings a version or ends one, so the site's pages are read again only during and after one."""
+        if site not in self._sets:
+            run = self._db.execute(_LAST_RUN, {"site": site}).first()
+            progress = None if run and run.finished_at else self._db.scalar(_LAST_PUBLISHED)
+            stamp = self._policies[site].version, run, progress
+            sets = self._remembered.get(site)
+            if not sets or sets.stamp != stamp:
+                sets = self._remembered[site] = _read(self._db, self._policies[site], stamp)
+            self._sets[site] = sets
+        return self._sets[site]
+
+
+def _read(db: Connection, policy: Policy, stamp: object) -> _Sets:
+    sets, rows = _Sets(stamp), db.execute(_PAGES, {"site": policy.site}).all()
+    for _, _, _, _, root, manual, *_ in rows:
+        if root and manual:
+            sets.manuals.setdefault(root, set()).add(manual)
+    kinds = {}
+    for number, url, family, version, own_root, manual, *terms in rows:
+        if (verdict := policy.scope.judge(url)).rule:
+            root = sets.root_of(family, own_root, manual)
+            kinds[root, version, not own_root, verdict.decided_by, *terms] = number, root
+            if version != UNRELEASED:
+                sets.rules_with_a_release.add(verdict.decided_by)
+    roots = dict(kinds.values())
+    for batch in batches(roots):
+        for row in db.execute(select(revisions).where(revisions.c.id.in_(batch))):
+            page = from_row(Revision, row)
+            live = LiveRevision(row.id, page, None, page.fetched_at, page.modified_at, page.fetched_at)
+            sets.samples.setdefault(roots[row.id], defaultdict(list))[page.version].append(live)
+    return sets
