@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from urllib.parse import urlsplit
 
 from supportcrawl.ledger.rows import MANUAL, NAMED_FAMILIES, VERSIONS_ROOT, Page
@@ -36,11 +37,15 @@ def named_families(url: str, document: Document) -> list[str]:
     """The other families that a page names by hreflang: those of translations with another slug or host."""
     if document.article_id or not document.alternates:
         return []
-    own = family_of(url, document)
-    addresses = ((locale, normalize(address)) for locale, address in document.alternates)
-    named = [(locale, "".join(_parts(address, locale, document.version))) for locale, address in addresses if address]
+    return _named(family_of(url, document), document.locale, document.version, document.alternates)
+
+
+@lru_cache(16)  # several steps ask about each page
+def _named(own: str, own_locale: str | None, version: str | None, links: tuple[tuple[str, str], ...]) -> list[str]:
+    addresses = ((locale, normalize(address)) for locale, address in links)
+    named = [(locale, "".join(_parts(address, locale, version))) for locale, address in addresses if address]
     families = {family for _, family in named}
-    if own not in families and any(locale == document.locale for locale, _ in named):
+    if own not in families and any(locale == own_locale for locale, _ in named):
         return []  # it gives another page for its own locale, so these are that page's translations
     # Where a translation is missing, themes name the locale's home page.
     path = f"{urlsplit(own).path}/"

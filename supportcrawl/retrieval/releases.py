@@ -73,7 +73,7 @@ class Releases:
         self._db, self._policies, self._asker = db, policies, asker
         self._remembered = _remembered.setdefault(ledger, {})
         self._sets: dict[str, _Sets] = {}
-        self._chosen: dict[tuple[str, str], tuple[set[str | None], bool]] = {}
+        self._chosen: dict[tuple[str, str | None], tuple[set[str | None], bool]] = {}
 
     def named(self, site: str) -> set[str]:
         version = self._asker.version or self._policies[site].file.query.version
@@ -92,9 +92,10 @@ class Releases:
             and self._policies[site].scope.judge(revision.url).decided_by in sets.rules_with_a_release
         ):
             return False
-        if not (root := sets.root_of(revision.family, headers.get(VERSIONS_ROOT), headers.get(MANUAL))):
-            return True
+        root = sets.root_of(revision.family, headers.get(VERSIONS_ROOT), headers.get(MANUAL))
         chosen, is_named = self._choice(site, root)
+        if not root:
+            return not (version and is_named)
         is_default = VERSIONS_ROOT not in headers and version != UNRELEASED
         return version in chosen or not chosen or (is_default and not is_named)
 
@@ -112,7 +113,7 @@ class Releases:
             found += [(site, versions)] if versions else []
         return found
 
-    def _choice(self, site: str, root: str) -> tuple[set[str | None], bool]:
+    def _choice(self, site: str, root: str | None) -> tuple[set[str | None], bool]:
         """The versions to serve, and whether they were named. One that is closed to the asker supersedes nothing."""
         if (site, root) not in self._chosen:
             samples, named = self._sets[site].samples.get(root, {}), self.named(site)

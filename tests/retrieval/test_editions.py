@@ -37,6 +37,8 @@ DOCS = {
     "kiosk/4.0/receipts": (docusaurus("4.0"), "walrus", False),
     "gear/pulleys": (sphinx("gear/", "6.1"), "pulley", True),
     "gear/5.2/levers": (sphinx("gear/5.2/", "5.2"), "lever", False),
+    "till/drawers": (docusaurus("9.0", "till"), "otter", True),
+    "till/beta/scanners": (docusaurus("9.1", "till"), "zebra", True),
     "releases/8.1/fixes": ("", "giraffe", True),
     "releases/8.2/fixes": ("", "penguin", True),
 }
@@ -180,6 +182,10 @@ def test_a_named_version_is_served_in_place_of_the_current_docs(kb):
 def test_a_policys_version_leaves_other_products_their_own(kb):
     found = [served(kb, thing, {"version": "4.0"}) for thing in ("walrus", "pancake", "elevator")]
     assert found == [["kiosk/4.0/receipts"], [], ["agent/lifts"]]
+
+
+def test_a_policys_version_also_holds_where_no_folder_is_named_after_one(kb):
+    assert [served(kb, thing, {"version": "9.0"}) for thing in ("otter", "zebra")] == [["till/drawers"], []]
 
 
 def test_old_versions_cost_one_more_round_however_many_they_are(kb, monkeypatch):
