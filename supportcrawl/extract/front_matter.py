@@ -37,6 +37,13 @@ _MEANT_AS_ONE = re.compile(
     rf"{_ABOVE}(?:[-+]{{2,}}+|[–—]-*+)[ \t]*+\w*+\s(?:.+\n){{0,100}}?[ \t\"']*+(?:{'|'.join(_TERMS)})[ \t\"']*+[:=]",
     re.IGNORECASE,
 )
+_PERIOD = {
+    **dict.fromkeys(("effectivefrom", "validfrom"), "effective-from"),
+    **dict.fromkeys(("effectiveto", "effectiveuntil", "validto", "validuntil"), "effective-to"),
+}
+_HUGO_PERIOD = {"publishdate": "effective-from", "expirydate": "effective-to", "unpublishdate": "effective-to"}
+# By their letters alone, since front matter has effective_from, effectiveFrom and "Effective from".
+_BY_LETTERS = _PERIOD | {key.replace("_", ""): key for key in _DATE_KEYS} | {f"is{term}": term for term in _TERMS}
 _NO = {"false", "no", "n", "off", "0"}
 _NOTHING = {"", "null", "~"}
 
@@ -81,13 +88,16 @@ def _flattened(fields: Mapping[str, Any]) -> dict[str, str]:
     found: defaultdict[str, list[str]] = defaultdict(list)
     for name, value in _fields_in(fields):
         values = value if isinstance(value, list) else [value]
-        if not any(isinstance(item, list | dict) for item in values):
-            found[name] += dict.fromkeys(map(str, values))
-        elif name in _TERMS:
-            found[name].append("not one value")
-    meta = {name: tidy(printable(", ".join(dict.fromkeys(values)))) for name, values in found.items()}
-    # Front matter spells effective-from with an underscore as often.
-    return {name.replace("_", "-"): value for name, value in meta.items() if name.startswith("effective")} | meta
+        letters = re.sub(r"[-_ ]", "", name)
+        meant = _BY_LETTERS.get(letters, name)
+        if letters in _HUGO_PERIOD and from_iso(str(value)[:100]):
+            meant = _HUGO_PERIOD[letters]
+        for key in dict.fromkeys((name, meant)):
+            if not any(isinstance(item, list | dict) for item in values):
+                found[key] += dict.fromkeys(map(str, values))
+            elif key in _TERMS or key in _PERIOD.values():
+                found[key].append("not one value")
+    return {name: tidy(printable(", ".join(dict.fromkeys(values)))) for name, values in found.items()}
 
 
 def _fields_in(fields: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:

@@ -14,6 +14,7 @@ from supportcrawl.extract.front_matter import modified_at, split_front_matter
 from supportcrawl.extract.html import read_fragment
 from supportcrawl.extract.mdx import without_jsx
 from supportcrawl.extract.published import Place
+from supportcrawl.extract.templates import without_comments
 from supportcrawl.reasons import Reason
 from supportcrawl.records import BlockType, Document, Kind, UnreadableError
 
@@ -28,7 +29,7 @@ _HREF = re.compile(r"""<a\s[^<>]{0,500}?\bhref=["']([^"'<>]*)""", re.IGNORECASE)
 def read_markdown(text: str, url: str | None, content_type: str = "") -> Document:
     meta, text = split_front_matter(text)
     is_mdx = content_type.startswith("text/mdx") or file_path(url or "").suffix.lower() == ".mdx"
-    tokens = _parse(without_jsx(text) if is_mdx else text)
+    tokens = _parse(without_jsx(text) if is_mdx else without_comments(text))
     _name_headings(tokens)
     if place := Place.of(content_type):
         for link in (child for token in tokens for child in token.children or () if child.type == "link_open"):
@@ -52,7 +53,7 @@ def read_markdown(text: str, url: str | None, content_type: str = "") -> Documen
 
 def markdown_links(text: str) -> Iterator[str]:
     """The targets of links, and bare addresses outside code."""
-    for block in _parse(text):
+    for block in _parse(without_comments(text)):
         in_link = False
         for token in block.children or [block]:
             if token.type in ("link_open", "link_close"):

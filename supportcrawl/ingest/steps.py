@@ -89,7 +89,7 @@ def extract(run: Run, candidate: Candidate) -> None:
         never_a_page = error.reason in (Reason.UNSUPPORTED_TYPE, Reason.NO_TEXT) and not run.book.at([candidate.url])
         emptied = error.reason is Reason.NO_TEXT and not run.policy.fetches_pages  # no connection cut it off
         candidate.source = None
-        if never_a_page or emptied:
+        if never_a_page or emptied or (error.reason is Reason.SERVER_ERROR and not run.policy.fetches_pages):
             return effects.reject(candidate, error.reason, str(error))
         return _unread(run, candidate, error.reason, str(error))
     run.site_answered |= document.kind not in (Kind.CHALLENGE, Kind.LOGIN)
@@ -192,9 +192,11 @@ def _settle_by_status(run: Run, candidate: Candidate) -> None:
 
 def _is_challenge(fetch: Fetch) -> bool:
     try:
-        return read(fetch.body, fetch.url, fetch.headers.get("content-type", "")).kind is Kind.CHALLENGE
+        document = read(fetch.body, fetch.url, fetch.headers.get("content-type", ""))
     except UnreadableError:
         return False
+    # A web server's own page for a file that is closed only repeats the status.
+    return document.kind is Kind.CHALLENGE and document.title.casefold() not in ("403 forbidden", "forbidden")
 
 
 def _turned_away(run: Run, candidate: Candidate, reason: Reason, detail: str = "") -> None:

@@ -90,6 +90,47 @@ def test_a_draft_says_so_in_toml(front):
     assert (document.meta["status"], document.text) == ("draft", "Text.")
 
 
+@pytest.mark.parametrize(
+    ("line", "name", "value"),
+    [
+        ("effectiveFrom: 2099-01-01", "effective-from", "2099-01-01"),
+        ("Effective to: 2020-01-01", "effective-to", "2020-01-01"),
+        ("effective_to: 2020-01-01\neffectiveTo: 2021-01-01", "effective-to", "2020-01-01, 2021-01-01"),
+        ("publishDate: 2099-01-01", "effective-from", "2099-01-01"),
+        ("expiryDate: 2020-01-01", "effective-to", "2020-01-01"),
+        ("lastUpdated: 2020-01-01", "last_updated", "2020-01-01"),
+        ("isDraft: true", "status", "draft"),
+    ],
+)
+def test_front_matter_keys_in_any_spelling(line, name, value):
+    assert markdown(f"---\n{line}\n---\nText.").meta[name] == value
+
+
+@pytest.mark.parametrize(
+    "comment",
+    [
+        "{% comment %}90 days{% endcomment %}",
+        "{%- comment -%}\n\n```\n90 days\n```\n\n{%- endcomment -%}",
+        "{% if false %}90 days{% endif %}",
+        "{% # 90 days %}",
+        "{# 90 days #}",
+        "{{/* 90 days */}}",
+        "{/* 90 days */}",
+        "{{< comment >}}90 days{{< /comment >}}",
+        "{::comment}\n90 days\n{:/comment}",
+    ],
+)
+def test_a_templates_comment_goes_unless_it_is_an_example(comment):
+    assert markdown(f"Use `a`.\n\n{comment}\n\nMore.").text == "Use `a`.\n\nMore."
+    assert comment in markdown(f"~~~~\n{comment}\n~~~~").text
+    assert "90 days" in markdown(f"{{% raw %}}{comment}{{% endraw %}}").text
+
+
+def test_a_comment_that_is_never_closed():
+    assert markdown("Write `{% comment %}` so.\n\n{% comment %}\n\n90 days").text == "Write `{% comment %}` so."
+    assert markdown("In bash, {# starts no comment.\n\nMore.").text.endswith("More.")
+
+
 def test_toml_front_matter():
     document = markdown('+++\ntitle = "Fees"\nlastmod = 2026-03-04\ndraft = false\n[menu]\nweight = 1\n+++\nText.')
     assert (document.title, document.modified_at) == ("Fees", datetime(2026, 3, 4, tzinfo=UTC))

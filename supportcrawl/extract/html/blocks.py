@@ -9,6 +9,7 @@ from supportcrawl.extract.html import callouts, tables
 from supportcrawl.extract.html.code import fenced
 from supportcrawl.extract.html.controls import only_controls, opens_something
 from supportcrawl.extract.html.entries import Entries
+from supportcrawl.extract.html.icons import mark_of_cell
 from supportcrawl.extract.html.inline import BREAK, Inline, alt_text, bare_text, is_permalink
 from supportcrawl.extract.html.nested import indented, joined, on_one_line, quoted
 from supportcrawl.extract.html.tree import BLOCK_TAGS, HEADINGS, Element, tidy
@@ -195,6 +196,9 @@ class BlockWriter:
     def _table(self, table: Element) -> None:
         rows = tables.rows_of(table)
         self._flow(part for part in table.elements() if part.tag == "caption")
+        if "role" in table.attrs and tables.has_loose_text(table, rows):
+            self._flow(part for part in table.children if isinstance(part, str) or part.tag != "caption")
+            return
         if tables.is_layout(table, rows):
             for row in rows:
                 if any(cell.has_blocks for cell in row):
@@ -206,13 +210,8 @@ class BlockWriter:
 
     def _cell(self, cell: Element) -> str:
         if not cell.has_blocks:
-            return tidy(self._inline.render(cell.children).replace(BREAK, " ")) or _icon_label(cell)
-        return tidy(" ".join(map(on_one_line, self._inside(cell)))) or _icon_label(cell)
-
-
-def _icon_label(cell: Element) -> str:
-    """What a tick or cross in an otherwise empty cell stands for."""
-    return next((tidy(label) for part in cell.walk() if (label := part.get("aria-label") or part.get("title"))), "")
+            return tidy(self._inline.render(cell.children).replace(BREAK, " ")) or mark_of_cell(cell)
+        return tidy(" ".join(map(on_one_line, self._inside(cell)))) or mark_of_cell(cell)
 
 
 def _is_outline(element: Element) -> bool:

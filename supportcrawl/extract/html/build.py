@@ -1,14 +1,18 @@
 """From the parser's tree to ours, leaving out what is never text or is concealed."""
 
+import re
 from collections.abc import Set
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from supportcrawl.extract.html.code import code_text
-from supportcrawl.extract.html.concealed import MAY_HIDE, Panels, class_hides, looks_hidden
+from supportcrawl.extract.html.concealed import MAY_HIDE, Panels, class_hides, keeps_its_place, looks_hidden
 from supportcrawl.extract.html.emails import ATTRIBUTE, restored_address
-from supportcrawl.extract.html.styles import concealed_by_sheets
+from supportcrawl.extract.html.icons import Drawn, is_icon_name, name_icons
+from supportcrawl.extract.html.looks import SPELT_OUT, TAG_BY_ROLE, look_of_name, look_of_style, spell_out
+from supportcrawl.extract.html.styles import styled_by_sheets
 from supportcrawl.extract.html.tabs import label_panels
 from supportcrawl.extract.html.tree import BLOCK_TAGS, HEADINGS, Element
 from supportcrawl.extract.nesting import MAX_DEPTH, too_deep
@@ -19,8 +23,11 @@ _NEVER_TEXT = {
     "nav", "dialog",
 }  # fmt: skip
 _MAY_BE_SKIPPED = _NEVER_TEXT | {"-comment"}
-_RARE = MAY_HIDE | {ATTRIBUTE, "role"}
-_NOTED = HEADINGS | {"pre", "time"}
+_RARE = MAY_HIDE | {ATTRIBUTE, "role", "x-show"}
+_NOTED = HEADINGS | SPELT_OUT | {"pre", "time"}
+_HIDDEN, _ICON = "hidden", "icon"
+_PLAIN_BOXES = frozenset({"div", "span", "a", "section"})  # their role says what they are
+_PANEL_NAME = re.compile(r"w-dropdown-list|(?:faq|accordion)[\w-]*(?:answer|content|body)")  # Webflow makes these <nav>
 # Our tree is walked by recursion, so wrappers below this depth are dissolved.
 _WALKABLE_DEPTH = 80
 _WALKABLE_HEIGHT = 20
@@ -45,7 +52,7 @@ def build(tree: LexborHTMLParser, essential: Set[int] = frozenset(), dropped: Se
 
     This loop visits every node, so it measures as it goes and calls as little as it can.
     """
-    hidden = concealed_by_sheets(tree)
+    hidden, styled = styled_by_sheets(tree)
     can_open = Panels(tree).can_open
     not_code = hidden.union(dropped)
     classes: set[str] = set()  # and roles
@@ -54,6 +61,8 @@ def build(tree: LexborHTMLParser, essential: Set[int] = frozenset(), dropped: Se
     elements, dated = page.elements, page.dated
     node = tree.body.first_child if tree.body else None
     above: list[LexborNode] = []
+    marked: list[tuple[Element, str]] = []
+    drawn: list[Drawn] = []
     deepest = 0
     between_blocks = True
     while True:
@@ -74,23 +83,39 @@ def build(tree: LexborHTMLParser, essential: Set[int] = frozenset(), dropped: Se
                 continue
             tag, key = node.tag or "", node.mem_id
             if (tag in _MAY_BE_SKIPPED and key not in essential) or key in dropped:
-                if tag == "svg" and (label := node.attrs.get("aria-label")):  # a tick or cross, perhaps
-                    parent.children.append(Element(tag, {"aria-label": label}, parent))
-                if tag != "textarea" or key in dropped or "readonly" not in node.attrs:
+                if tag in ("svg", "input") and parent.tag != "a" and key not in dropped and key not in hidden:
+                    drawn.append((node, parent, len(parent.children)))
+                    if not between_blocks:
+                        parent.children.append(" ")
+                if key in dropped or tag not in ("textarea", "nav") or not (tag := _read_as(node)):
                     node = node.next
                     continue
-                tag = "pre"  # a snippet to copy
             attrs = node.attributes
             element = Element(tag, attrs, parent, key, len(elements))
             if attrs:
                 classes.add(element.names)
                 is_plain = _RARE.isdisjoint(attrs)
-                is_hidden = class_hides(element.names) if is_plain else looks_hidden(element)
+                look = _look_of(element.names)
+                is_hidden = look is _HIDDEN if is_plain else looks_hidden(element)
                 if (is_hidden or key in hidden) and not (key in essential or can_open(element)):
+                    if parent.tag == "tr" and keeps_its_place(element):
+                        parent.children.append(elements.setdefault(key, element))
+                    elif look is _HIDDEN and (not parent.size or parent.tag == "li"):  # it may name an icon
+                        drawn.append((node, parent, len(parent.children)))
                     node = node.next
                     continue
+                if look is _ICON:
+                    drawn.append((node, parent, len(parent.children)))
+                elif look and look is not _HIDDEN and tag not in SPELT_OUT:
+                    marked.append((element, look))
                 if not is_plain:
-                    classes.add(element.get("role"))
+                    classes.add(role := "x-show" if "x-show" in attrs else element.get("role"))
+                    if role in TAG_BY_ROLE and (tag in _PLAIN_BOXES or "-" in tag) and "href" not in attrs:
+                        tag = element.tag = TAG_BY_ROLE[role]
+                    elif role == "doc-noteref":
+                        marked.append((element, "sup"))
+                    if "style" in attrs and not look and (look := look_of_style(element.get("style"))):
+                        marked.append((element, look))
                     if address := restored_address(attrs.get(ATTRIBUTE)):
                         parent.children.append(address)
                         parent.size += len(address)
@@ -106,7 +131,10 @@ def build(tree: LexborHTMLParser, essential: Set[int] = frozenset(), dropped: Se
                 if tag == "pre":
                     _fill_code(element, node, not_code)
                     break
-                (dated if tag == "time" else page.headings).append(element)
+                if tag in SPELT_OUT:
+                    marked.append((element, tag))
+                else:
+                    (dated if tag == "time" else page.headings).append(element)
             node = node.first_child
         closed = parent
         if closed.parent is None:
@@ -119,10 +147,32 @@ def build(tree: LexborHTMLParser, essential: Set[int] = frozenset(), dropped: Se
         if between_blocks or closed.has_blocks:
             parent.has_blocks = True
         node = above.pop().next
+    name_icons(drawn, elements)
     label_panels(tree, elements, classes)
     if deepest > _WALKABLE_DEPTH + _WALKABLE_HEIGHT:
         _flatten(page)
+    marked += [(elements[key], look) for key, look in styled if key in elements]
+    spell_out(sorted(dict(marked).items(), key=lambda pair: -pair[0].order))
     return page
+
+
+@lru_cache(maxsize=8192)
+def _look_of(names: str) -> str:
+    """What an element's classes make of it: _HIDDEN, _ICON, a tag that it looks like, or nothing."""
+    return _HIDDEN if class_hides(names) else max(map(_look_of_name, names.split()), default="")
+
+
+@lru_cache(maxsize=8192)
+def _look_of_name(name: str) -> str:
+    name = name[:100].lower()
+    return _ICON if is_icon_name(name) else look_of_name(name)
+
+
+def _read_as(node: LexborNode) -> str:
+    """The tag for a <textarea> that holds a snippet to copy, or for a <nav> that holds an answer."""
+    if node.tag == "textarea":
+        return "pre" if "readonly" in node.attrs else ""
+    return "div" if _PANEL_NAME.search(node.attrs.get("class") or "") else ""
 
 
 def _fill_code(pre: Element, node: LexborNode, left_out: Set[int]) -> None:

@@ -3,27 +3,32 @@
 import re
 from functools import cached_property, lru_cache
 
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from supportcrawl.extract.html.styles import Sight, sight_of
 from supportcrawl.extract.html.tree import HEADINGS, Element
 
 _HIDING_CLASS = re.compile(
     r"(?:(?!js|print)[a-z]{1,2}-|(?:govuk|slds|a11y|element)-)?(?:hidden|hide|invisible|d-none)|katex-html|off-?screen"
+    r"|display-none|w-(?:condition-invisible|dyn-hide|form-done|form-fail)|elementor-hidden-desktop"
     r"|[\w-]*(?:(?<!not-)sr-only|visually-?hidden|screen-?reader[\w-]*|assistive-text)"
 )
 _SHOWN_WHEN_WIDE = re.compile(
     r"(?:(?:sm|md|lg|xl|dark)[:-]|(?:tablet|laptop|desktop|px\]):)(?:block|flex|grid|inline|table|contents|not-sr-only)"
 )
+_UNSEEN_IN_PLACE = re.compile(r"visib|opacity|transparent|font-size|sr-only|visually|screen-?reader", re.IGNORECASE)
 _FOLDING = {
     "accordion", "accordions", "collapse", "collapsible", "collapsed", "expand", "expander", "expandable", "faq",
     "answer", "spoiler", "disclosure", "tab", "tabs", "tabbed", "tabcontent", "tabpanel", "pane", "zippy",
 }  # fmt: skip
-_FOLDED_BODIES = ({"toggle", "content"}, {"drop", "down", "body"})
+_FOLDED_BODIES = ({"toggle", "content"}, {"drop", "down", "body"}, {"w", "dropdown", "list"})
 _PANEL_MARKS = frozenset({"data-tab", "data-tab-content", "data-state", "x-show"})
 _CLICKS = frozenset({"aria-expanded", "aria-controls"})
-_HEADING_CLICKS = _CLICKS | {"onclick", "data-toggle", "tabindex"}
+SCRIPTED = frozenset({"@click", "x-on:click", "@click.prevent"})  # Alpine
+_HEADING_CLICKS = _CLICKS | SCRIPTED | {"onclick", "data-toggle", "tabindex"}
 LINKED_TABS = '[href^="#"]:is(.tabs > li > a, :is(.tabs, .ui-tabs, #tabs) > ul > li > a)'  # their panels have only ids
+SCRIPTED_TABS = r"[\@click*='='], [\@click\.prevent*='='], [x-on\:click*='=']"
+_LITERAL = re.compile(r"""=\s*['"]?((?<=['"])[\w -]+|\d+)['"]?[\s;]*$""")
 _MAX_OPENER = 300
 MAY_HIDE = frozenset({"hidden", "popover", "style"})
 
@@ -36,6 +41,11 @@ def looks_hidden(element: Element) -> bool:
         or "popover" in attrs
         or ("style" in attrs and sight_of(element.get("style")) > Sight.SHOWN)
     )
+
+
+def keeps_its_place(cell: Element) -> bool:
+    """Whether a hidden cell still fills its column, so that those after it must not move up."""
+    return bool(_UNSEEN_IN_PLACE.search(f"{cell.names} {cell.get('style')}"))
 
 
 @lru_cache(maxsize=8192)
@@ -63,10 +73,16 @@ class Panels:
             return False
         if not _FOLDING.isdisjoint(words) or any(map(words.issuperset, _FOLDED_BODIES)) or "data-tab" in element.attrs:
             return True
+        if "==" in element.get("x-show") and last_literal(element.get("x-show")) in self._chosen:
+            return True
         opener = next((child for child in reversed(parent.children[-4:]) if not isinstance(child, str)), None)
         if opener and 0 < opener.size < _MAX_OPENER and _opens(opener, element, parent):
             return True
         return element.tag in ("div", "section") and "id" in element.attrs and element.get("id") in self._controlled
+
+    @cached_property
+    def _chosen(self) -> set[str]:
+        return {last_literal(click_of(node)) for node in self._tree.css(SCRIPTED_TABS)} - {""}
 
     @cached_property
     def _controlled(self) -> set[str | None]:
@@ -75,12 +91,25 @@ class Panels:
         return {node.attrs.get("aria-controls") or (node.attrs.get("href") or "")[1:] for node in controls}
 
 
+def _is_question(opener: Element) -> bool:
+    return opener.tag == "button" and opener.text().endswith(("?", "？"))
+
+
+def click_of(node: LexborNode) -> str:
+    return next((script or "" for name, script in node.attributes.items() if name in SCRIPTED), "")
+
+
+def last_literal(script: str) -> str:
+    """What Alpine's `tab = 'yearly'` chooses, or `tab === 'yearly'` waits for."""
+    return found[1] if (found := _LITERAL.search(script[-100:])) else ""
+
+
 def _opens(opener: Element, panel: Element, parent: Element) -> bool:
     are_paragraphs = "p" in (opener.tag, panel.tag) and not (opener.names and panel.names)
     if not are_paragraphs and not _FOLDING.isdisjoint(parent.words | opener.words):
         return True
-    clicks = _HEADING_CLICKS if opener.tag in HEADINGS else _CLICKS
-    takes_button = opener.tag in HEADINGS or not _PANEL_MARKS.isdisjoint(panel.attrs)
+    clicks = _HEADING_CLICKS if opener.tag in HEADINGS or "x-show" in panel.attrs else _CLICKS
+    takes_button = opener.tag in HEADINGS or not _PANEL_MARKS.isdisjoint(panel.attrs) or _is_question(opener)
     return any(
         (not clicks.isdisjoint(part.attrs) or (takes_button and part.tag == "button" and part.size > 0))
         and "aria-haspopup" not in part.attrs

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
+from supportcrawl.extract.html.concealed import SCRIPTED
 from supportcrawl.extract.html.tree import Element
 
 _MAX_LABEL = 300
+_NEAR = 200  # siblings to look at
 _FOLDS = frozenset({"accordion", "collapse", "collapsible", "expand", "expander", "faq", "spoiler"})
 _OPENERS = frozenset({"title", "toggle", "trigger", "header", "heading", "question", "button", "control"})
 
@@ -36,4 +38,13 @@ def opens_something(element: Element) -> bool:
             return True
     if element.names and not (words := element.words).isdisjoint(_FOLDS):
         return element.tag == "button" or not words.isdisjoint(_OPENERS)
-    return element.tag == "label" and "for" in attrs
+    if element.tag == "button" or not SCRIPTED.isdisjoint(attrs):
+        return element.text().endswith(("?", "？")) or _is_before_a_panel(element)
+    return (element.tag == "label" and "for" in attrs) or "w-dropdown-toggle" in element.names
+
+
+def _is_before_a_panel(control: Element) -> bool:
+    siblings = control.parent.children[:_NEAR] if control.parent else []
+    after = siblings[siblings.index(control) + 1 :] if control in siblings else []
+    panel = next((node for node in after if not isinstance(node, str)), None)
+    return panel is not None and panel.prose > panel.linked and not {"x-show", "x-collapse"}.isdisjoint(panel.attrs)

@@ -63,6 +63,7 @@ TELLING = _DESCRIPTIONS | {"id", "role", "aria-hidden", "rel", "target"}  # besi
 _READERS_BOXES = frozenset({"comment", "comments", "feedback", "article-feedback", "page-feedback"})
 _NAMED_BY_AUTHORS = HEADINGS | {"section", "a", "span", "p", "dt", "li", "tr", "td", "table", "details", "article"}
 _SECTION_WORDS = frozenset({"section", "sect", "refsect", "chapter", "refentry", "appendix", "table", "figure"})
+_OF_COMMENTS = frozenset({"article", "time", "form", "button", "cite"})
 _NEAR = 30  # elements to look at for a heading
 
 
@@ -89,8 +90,31 @@ def _is_named_after_its_subject(element: Element) -> bool:
     heading = next((part for part in islice(element.walk(), _NEAR) if part.tag in HEADINGS), None)
     words = name_words(element.get("id"))
     if heading is None or "comments" in words:
-        return heading is not None and any(map(is_permalink, heading.walk()))
+        return heading is not None and (any(map(is_permalink, heading.walk())) or _is_one_of_the_sections(element))
     return words == name_words(heading.text())
+
+
+def _is_one_of_the_sections(element: Element) -> bool:
+    """It is marked up like a section beside it, and has none of the parts of a reader's comment."""
+    outline = _outline(element)
+    siblings = element.parent.elements()[:_NEAR] if element.parent else []
+    return (
+        outline is not None
+        and any(other is not element and _outline(other) == outline for other in siblings)
+        and not any(
+            part.tag in _OF_COMMENTS or doubt_of_names(part.names) >= Doubt.IF_MINOR
+            for part in islice(element.walk(), 10 * _NEAR)
+        )
+    )
+
+
+def _outline(section: Element) -> tuple[str, str, str] | None:
+    """Its tag, class and heading's rank, if it has the id of its heading."""
+    heading = section.first_with_text()
+    if not isinstance(heading, Element) or heading.tag not in HEADINGS or "id" not in section.attrs:
+        return None
+    is_named = name_words(section.get("id")) == name_words(heading.text().lower())
+    return (section.tag, section.names, heading.tag) if is_named else None
 
 
 @lru_cache(maxsize=16384)

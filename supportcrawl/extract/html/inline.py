@@ -8,13 +8,14 @@ from ada_url import join_url
 
 from supportcrawl.extract.html.code import code_span
 from supportcrawl.extract.html.emails import restored_href
+from supportcrawl.extract.html.icons import MAX_NAME, mark_of_picture
+from supportcrawl.extract.html.looks import STRIKE, stand_apart
 from supportcrawl.extract.html.tree import BLOCK_TAGS, HEADINGS, Element, tidy
 
 BREAK = "\x00"  # stands for <br> until white space is collapsed; the parser never yields it
 LINK = re.compile(r"\[([^\[\]]*)\]\([^)\s]*\)")
 _CODE_TAGS = frozenset({"code", "kbd", "samp", "tt", "pre"})
-_MAX_ICON_NAME = 40
-_PERMALINK_MARKS = frozenset({"", "¶", "#", "§", "🔗", "⚓", "link", "permalink", "anchor"})
+_PERMALINK_MARKS = frozenset({"", "¶", "#", "§", "🔗", "⚓", "link", "permalink", "anchor", "↩", "↩\ufe0e"})
 _FILE_NAME = re.compile(
     r".*\.(?:png|jpe?g|gif|svg|webp|avif)|(?:image|img|screen ?shot|picture|icon|logo|top|alt(?: text)?)?[\W\d_]*",
     re.IGNORECASE,
@@ -44,13 +45,29 @@ def bare_text(element: Element) -> str:
 
 
 def _bare(element: Element) -> str:
-    text = "".join([c if isinstance(c, str) else _bare(c) for c in element.children if not _is_aside(c)])
+    children = element.children
+    if len(children) == 1 and isinstance(children[0], str):
+        text = children[0]
+    else:
+        text = ""
+        previous: Element | str = ""
+        for child in children:
+            if part := child if isinstance(child, str) else "" if _is_aside(child) else _bare(child):
+                text += f" {part}" if text[-1:].isalnum() and _is_gap(previous, child, part) else part
+                previous = child
+    if element.tag == STRIKE:
+        return _struck(text)
     return f" {text} " if element.tag in BLOCK_TAGS or element.tag == "br" else text
 
 
-def _is_aside(node: Element | str) -> bool:
+def _is_gap(left: Element | str, right: Element | str, text: str) -> bool:
+    """After a letter or digit: whether `text`, which is that of `right`, needs a space before it."""
+    return (text[0].isalnum() or text[0] in "$€£¥") and stand_apart(left, right)
+
+
+def _is_aside(node: Element) -> bool:
     """A permalink, or a button such as "Follow" beside the words."""
-    if isinstance(node, str) or node.size >= 20 or node.tag not in ("a", "button"):
+    if node.size >= 20 or node.tag not in ("a", "button"):
         return False
     if node.tag == "a" and node.get("role") != "button":
         return is_permalink(node)
@@ -61,7 +78,7 @@ def _is_aside(node: Element | str) -> bool:
 def alt_text(image: Element) -> str:
     alt = tidy(image.get("alt"))
     is_speck = image.get("width") in ("0", "1") or image.get("height") in ("0", "1")
-    return "" if is_speck or _FILE_NAME.fullmatch(alt) else alt
+    return "" if is_speck or (_FILE_NAME.fullmatch(alt) and alt.isascii()) else alt
 
 
 class Inline:
@@ -85,16 +102,21 @@ class Inline:
         if len(nodes) == 1 and isinstance(nodes[0], str):
             return nodes[0]
         parts: list[str] = []
+        previous: Element | str = ""
+        end = " "
         for node in nodes:
-            if isinstance(node, str):
-                parts.append(node)
+            if not (text := node if isinstance(node, str) else self._element(node, bold)):
                 continue
-            text = self._element(node, bold)
-            if not text:
-                continue
-            if text[:2] == "**" and parts and parts[-1][-2:] == "**":  # editors split bold text anywhere
-                parts[-1], text = parts[-1][:-2], text[2:]
+            if end != " " and text[0] != " ":
+                if end.isalnum():
+                    parts.append(" " if _is_gap(previous, node, text) else "")
+                elif end == text[0] == "`" and not (isinstance(node, str) or isinstance(previous, str)):
+                    parts.append(" ")
+                elif end in "*~" and text[:2] == parts[-1][-2:] == 2 * end and not isinstance(node, str):
+                    gap = " " if stand_apart(previous, node) else ""  # editors split marked text anywhere
+                    parts[-1], text = parts[-1][:-2], gap + text[2:]
             parts.append(text)
+            previous, end = node, text[-1:]
         return "".join(parts)
 
     def _element(self, element: Element, bold: bool) -> str:
@@ -109,16 +131,15 @@ class Inline:
         if tag == "br":
             return BREAK
         if tag == "img":
-            return f" {alt} " if (alt := alt_text(element)) else ""
+            in_list = element.parent is not None and element.parent.tag == "li"
+            return f" {alt_text(element) or (mark_of_picture(element) if in_list else '')} "
         if tag in ("b", "strong") and not bold:
             return BREAK.join(map(_bold, self.render(element.children, bold=True).split(BREAK)))
-        if not element.children and tag in ("svg", "i", "span"):
+        if not element.children and tag in ("i", "span"):
             return _icon(element)
         text = self.render(element.children, bold)
-        if tag == "sup" and not element.linked and text.strip().lstrip("-−").isdigit():
-            return f"^{text}"  # 10^6 must not read as 106
-        if tag in ("del", "s", "strike") and (words := tidy(text)):
-            return _around(text, f"~~{words}~~")
+        if tag == STRIKE:
+            return BREAK.join(map(_struck, text.split(BREAK)))
         return f" {text} " if tag in BLOCK_TAGS else text
 
     def _link(self, link: Element, bold: bool) -> str:
@@ -127,7 +148,7 @@ class Inline:
             return ""
         text = self.render(link.children, bold).replace(BREAK, " ")
         target = self._target(href.strip()) if link.size else None
-        if not target or not (words := tidy(text)) or target == f"mailto:{words}":
+        if not target or not (words := tidy(text)) or words[:2] == "[^" or target == f"mailto:{words}":
             return text
         return _around(text, f"[{words}]({target})")
 
@@ -135,7 +156,8 @@ class Inline:
 def _icon(icon: Element) -> str:
     """The name of an icon that a step tells the reader to click. One in a link only decorates it."""
     name = tidy(icon.get("aria-label") or icon.get("title"))
-    return f" {name} " if 0 < len(name) < _MAX_ICON_NAME and icon.parent and not icon.parent.linked else ""
+    gap = " " if icon.names and (icon.tag == "i" or "icon" in icon.names) else ""  # as in 10 → 20
+    return f" {name} " if 0 < len(name) < MAX_NAME and icon.parent and not icon.parent.linked else gap
 
 
 def _escaped(address: str) -> str:
@@ -144,6 +166,10 @@ def _escaped(address: str) -> str:
 
 def _bold(text: str) -> str:
     return _around(text, f"**{words}**") if (words := tidy(text)) else text
+
+
+def _struck(text: str) -> str:
+    return _around(text, f"~~{words}~~") if (words := tidy(text.replace("~~", ""))) else text
 
 
 def _around(original: str, marked: str) -> str:

@@ -11,10 +11,13 @@ from supportcrawl.extract.html.build import Page
 from supportcrawl.extract.html.inline import LINK
 from supportcrawl.extract.html.noise import is_chrome
 from supportcrawl.extract.html.tree import Element, weight
-from supportcrawl.records import Block, BlockType, Kind
+from supportcrawl.reasons import Reason
+from supportcrawl.records import Block, BlockType, Kind, UnreadableError
 
 _MAX_NOTICE = 1200  # a page that says more is an article, whatever its title
 _BRIEF = 300
+_WORDS = 20
+_FIGURE = re.compile(r"(?<![\w:])\d{1,3} (?!min|sec|hour|stund|heure|hora)[^\W\d]")
 _CHALLENGE_MARKUP = (
     "#challenge-form, #challenge-error-text, #cf-challenge-running, #cf-wrapper, #px-captcha, #sec-if-container, "
     '#anubis_challenge, script[src*="captcha-delivery.com"], iframe[src*="captcha-delivery.com"], '
@@ -28,8 +31,27 @@ _OWN_LINKS = 'a[href]:not([href*="//"], [href^="#"])'
 _MENU = 3  # links
 _PROMPT_REDIRECTION = re.compile(r"\s*\d\d?\s*[;,]\s*\S")  # a later one ends an idle session
 _APP_ROOT = "#root, #app, #__next, #__nuxt, app-root, main, [ng-view], [ui-view]"
-_SENTENCE_END = re.compile(r"(?<=[.!?。！])\s+|\n")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！])\s*|\n")
 _EXPLAINS = frozenset({BlockType.STEPS, BlockType.CODE, BlockType.TABLE})
+
+
+@dataclass(frozen=True, slots=True)
+class _Wording:
+    notice: str
+    titles: str  # those that such a page may have, and an article too
+    about: str  # words that make any other title that of an article about the notice
+    room: int  # bytes that the page may add to it, under a title that gives nothing away
+
+    def is_notice(self, text: str) -> bool:
+        return _any_is(self.notice, [text])
+
+    def is_title(self, text: str) -> bool:
+        return self.is_notice(_SENTENCE_END.split(text)[0]) or _any_is(self.titles, [text])
+
+
+_WITHHELD = _Wording(phrases.WITHHELD, phrases.NO_ACCESS, phrases.ABOUT_ACCESS, room=_BRIEF // 2)
+_NO_ACCESS = _Wording(phrases.NO_ACCESS, phrases.NO_ACCESS, phrases.ABOUT_ACCESS, room=0)
+_OUTAGE = _Wording(phrases.OUTAGE, phrases.TROUBLE, phrases.ABOUT_TROUBLE, room=_WORDS)
 
 
 @dataclass(slots=True)
@@ -46,19 +68,53 @@ class Notice:
     size: int = 0
 
     def kind(self) -> Kind | None:
+        """Raises `UnreadableError` for a server's error page, which says nothing of the page that was asked for."""
         for block in self.blocks:
             self.size += weight(_words(block))
             if self.size > _MAX_NOTICE:
                 return None
+        if self._only_says(_WITHHELD):
+            return Kind.LOGIN
         if self._is_challenge():
             return Kind.CHALLENGE
         if self._says(phrases.NOT_FOUND, (self.lists or self._unlinked_size() < _BRIEF) and not self._explains()):
             return Kind.NOT_FOUND
-        if self._is_login():
+        outage = self._only_says(_OUTAGE)  # a maintenance page may let the staff sign in
+        if (self._is_login() or self._only_says(_NO_ACCESS)) and not (outage and _OUTAGE.is_title(self.names[0])):
             return Kind.LOGIN
         if self._has_no_text_to_come():
             return Kind.LISTING
-        return Kind.NEEDS_BROWSER if self._is_shell() else None
+        if self._is_shell() or ("load" in outage.lower() and self._has(_SCRIPTS)):  # an app that lacks its data
+            return Kind.NEEDS_BROWSER
+        if outage:
+            raise UnreadableError(Reason.SERVER_ERROR, f"an error page, which says: {outage[:100]}")
+        return None
+
+    def _only_says(self, wording: _Wording) -> str:
+        """The notice, if the page has little else. An article about it goes on to give a cause, a cure or a figure."""
+        lines = [_words(block) for block in self.blocks[:4]]
+        lines = lines or [self.names[0], *(heading.text() for heading in self.page.headings[:3])]
+        opening = [sentence for line in lines for sentence in _SENTENCE_END.split(line)][:4]
+        stated = next(filter(wording.is_notice, opening), "")
+        named = "" if stated else next(filter(wording.is_notice, self.names), "")
+        if not (stated or named) or self._explains():
+            return ""
+        is_titled = wording.is_title(self.names[0])
+        if not is_titled and phrases.pattern(wording.about).search(self.names[0].lower()):
+            return ""
+        sentences = (text for block in self.blocks for text in _SENTENCE_END.split(LINK.sub("", block.text)))
+        others = [text for text in sentences if any(map(str.isalpha, text)) and not wording.is_notice(text)]
+        rest = sum(weight(text) for text in others if not _is_courtesy(text))
+        if named and (self.is_dated or (self.lists and not others)):
+            return ""
+        in_article = self._has("article")
+        if self.is_dated or named:
+            room = 0 if in_article or self.is_dated else _WORDS
+        elif is_titled and not (in_article and wording.is_notice(self.names[0])):
+            room = max(wording.room, 4 * _WORDS) if in_article else _BRIEF
+        else:
+            room = _WORDS if is_titled else wording.room
+        return stated or named if rest <= room else ""
 
     def _has(self, selector: str) -> bool:
         return self.tree.css_first(selector) is not None
@@ -168,6 +224,10 @@ def _any_is(alternatives: str, texts: Sequence[str]) -> bool:
         if any(phrases.pattern(alternatives).fullmatch(text, start) for start in {0, apology.end() if apology else 0}):
             return True
     return False
+
+
+def _is_courtesy(sentence: str) -> bool:
+    return bool(phrases.pattern(phrases.COURTESY).search(sentence.lower())) and not _FIGURE.search(sentence)
 
 
 def _words(block: Block) -> str:

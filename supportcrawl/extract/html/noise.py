@@ -39,6 +39,7 @@ _NO_SUBJECT = {
     "linenos",
 }
 _SHARES = re.compile(r"/(?:intent/(?:tweet|post)|sharer(?:\.php)?|shareArticle|share-offsite)\b")
+_FIGURE = re.compile(r"[$€£¥]? ?\d[\d.,]* ?[$€£%]?|[$€£¥%]")
 _TEXT_TAGS = frozenset({"p", "pre", "h2", "h3", "h4"})
 _SUSPECT_TAGS = {"header", "footer", "aside", "form"}
 _NOTE_WORDS = {
@@ -56,6 +57,7 @@ _NOTE_WORDS = {
     "alert",
 }
 _NO_NOTE_WORDS = {"cookie", "cookies", "feedback", "footer", "comment", "comments", "related", "nav", "tooltip"}
+_MARK = 20
 _SENTENCE = 40
 _PASSAGE = 300
 _MAX_HEADING = 60
@@ -103,7 +105,10 @@ def _prune(element: Element, essential: Set[int], total: int, in_article: bool) 
                 attrs and (not TELLING.isdisjoint(attrs) or doubt_of_names(child.names))
             )
             if is_suspect and _is_noise(child, total, in_article):
-                gone.add(child.key)
+                if child.tag == "td":  # the cells after it must not move up
+                    child.clear()
+                else:
+                    gone.add(child.key)
                 continue
             if (
                 previous
@@ -149,7 +154,8 @@ def _is_noise(element: Element, total: int, in_article: bool) -> bool:
     if tag in _NEVER_NOISE or element.label:
         return False
     if tag == "footer":
-        return not (element.parent and element.parent.tag in ("blockquote", "figure"))
+        is_source = element.parent is not None and element.parent.tag in ("blockquote", "figure")
+        return not (is_source or _is_small_print(element, in_article))
     prose = element.size - element.linked
     is_minor = prose * 2 < total or prose < _PASSAGE
     if tag == "form":
@@ -176,6 +182,22 @@ def _is_noise(element: Element, total: int, in_article: bool) -> bool:
     return is_minor and not (prose > _PASSAGE and element.linked * 10 < prose and _is_amid_text(element))
 
 
+def _is_small_print(footer: Element, in_article: bool) -> bool:
+    """Notes and conditions under the text, as against the site's own footer or a byline."""
+    if not (in_article or _is_amid_text(footer)) or _is_link_box(footer) or footer.size > 10 * _PASSAGE:
+        return False
+    text = footer.text().lower()
+    if "©" in text or "copyright" in text or "rights reserved" in text:
+        return False
+    if text.startswith(("*", "†", "‡", "¹", "^", "※")) or any(_is_named_as_notes(part) for part in footer.walk()):
+        return True
+    return in_article and _is_amid_text(footer) and bool(warns(text) or phrases.pattern(phrases.CONDITION).search(text))
+
+
+def _is_named_as_notes(element: Element) -> bool:
+    return "footnote" in element.names or element.get("role") == "doc-endnotes"
+
+
 def _is_page_tool(link: Element) -> bool:
     return link.attrs.get("rel") in ("prev", "next") or bool(_SHARES.search(link.get("href")))
 
@@ -184,6 +206,10 @@ def _is_wording(element: Element) -> bool:
     """Words in a sentence or a table's cell are content, whatever their class is called."""
     if element.tag in BLOCK_TAGS and element.tag != "td":
         return False
+    if element.size < _MARK and any(e.tag == "td" and e.size == element.size for e in islice(element.ancestors(), 4)):
+        return True  # a tick, which is often hidden from screen readers
+    if element.size < _MARK and (figure := _FIGURE.fullmatch(element.text())) and "aria-hidden" in element.attrs:
+        return not figure[0].isdigit() or _in_sentence(element)  # screen readers are given it in words
     if "aria-hidden" in element.attrs or "role" in element.attrs or not element.words.isdisjoint(_INLINE_NOISE):
         return False
     if element.tag == "td":

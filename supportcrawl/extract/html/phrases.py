@@ -106,11 +106,22 @@ FURTHER = r"""
     另请参阅
 """
 
+# Words of the small print that qualifies an article.
+CONDITION = r"""
+    \b(?:prices?|fees?|vat|tax(?:es)?|exclud\w+|subject to|appl(?:y|ies)|valid|only|except|may vary|not available)\b
+    \b(?:preise?|mwst|zzgl|gilt|gelten|prix|tva|sous réserve|precios?|preços?|prezzi|iva|btw|ндс)\b|税
+"""
+
 # An article about an error says what it means; an error page does not.
 EXPLAINING = r"""
     (?:if|when) you (?:see|get|receive) (?:this|the|an?) |(?:error|message|code) (?:means|appears|occurs|indicates)
     (?:shows?|see) this when|diese (?:fehler)?meldung|dieser fehler (?:tritt|bedeutet)|cette erreur|este erro
     эта ошибка|このエラー|此错误
+    (?:this|that|it) (?:\w+ )?(?:means|happens|occurs|appears|indicates)
+    you (?:may|might|can|will) (?:\w+ )?(?:see|get)\b
+    to (?:fix|resolve|solve) (?:this|it|the)|(?:caused|happens|occurs|appears|shown|displayed) (?:by|when|if|during)
+    ce message|este (?:mensaje|mensagem)|esta mensagem|quest[o'] ?(?:errore|messaggio)|deze (?:fout)?melding|bedeutet
+    signifi(?:e|ca)\b|означает|表示される|表示された
 """
 
 # The next ones must match a whole title or sentence: "Fix a 404 error" is an article.
@@ -155,12 +166,130 @@ LOGIN = r"""
 ASKS_TO_LOG_IN = r"""
     (?:please |you (?:must|need to|have to) )?(?:be )?(?:sign|log)(?:g?ed)? ?in(?: to \w+)? to \
         (?:continue(?: to .{1,40})?|(?:view|see|read|access) this (?:page|article|content))
-    you(?:'re| are) not authori[sz]ed to (?:access|view) this (?:page|article)
     this (?:content|page|post|site) is password.protected
     (?:bitte )?melden sie sich an, um (?:diesen artikel|diese seite|fortzufahren).{0,20}
     (?:veuillez vous connecter|connectez-vous) pour (?:continuer|(?:voir|lire|accéder à) cet(?:te page| article))
     (?:inicia|inicie|debes? iniciar) sesión para (?:continuar|ver est[ae] (?:página|artículo|contenido))
     この(?:記事|ページ)を.{2,6}にはログイン(?:が必要です|してください)|请登录后(?:查看|继续).{0,6}
+"""
+
+# So does one that says this. A firewall says "access denied" too, but it does not know of articles or permissions.
+_THIS_PAGE = r"(?:this|that|the)(?: requested)? (?:page|article|content|document|space|site|section|help cent\w+)"
+WITHHELD = rf"""
+    you (?:do ?n[o']t|no longer) have (?:the )?(?:\w+ )?(?:permissions?|access|rights|privileges|authori[sz]ation) \
+        (?:to|for) (?:(?:view|access|see|read|open) )?{_THIS_PAGE}.{{0,60}}
+    you(?:'re not| are not| aren't) (?:authori[sz]ed|allowed|permitted) to (?:view|access|see|read|open) \
+        {_THIS_PAGE}.{{0,60}}
+    you (?:need|must have) (?:permission|access)(?: to (?:view|access|see|read) {_THIS_PAGE})?
+    (?:access to )?{_THIS_PAGE} is (?:private|restricted(?: to .{{1,40}})?|for (?:members|subscribers|staff) only\
+        |(?:only (?:available|visible)|(?:available|visible) only) to \
+        (?:logged|signed|registered|members|staff).{{0,30}})
+    sie haben (?:leider )?keine?n? (?:berechtigung|zugriff),? .{{0,12}}diese[nr]? \
+        (?:seite|artikel|beitrag|inhalt).{{0,30}}
+    sie sind nicht (?:berechtigt|autorisiert),? .{{0,12}}diese[nr]? (?:seite|artikel|beitrag|inhalt).{{0,30}}
+    vous n'(?:avez|êtes) pas (?:l'autorisation|la permission|les droits|le droit|accès|autoris\S+) \
+        .{{0,30}}ce(?:tte page|t article| contenu)
+    (?:usted )?no (?:tienes?|estás?) (?:permisos?|acceso|autoriza\w+) .{{0,20}}est[ae] (?:página|artículo|contenido)
+    (?:você )?não (?:tem|está) (?:permissão|acesso|autoriza\w+) .{{0,20}}es[st][ae] (?:página|artigo|conteúdo)
+    non (?:hai|sei|dispon\w+) .{{0,16}}(?:permess|autorizza|accesso).{{0,40}}quest[ao] (?:pagina|articolo|contenuto)
+    (?:u|je) (?:hebt|heeft|bent) (?:geen (?:toestemming|toegang|rechten)|niet gemachtigd) .{{0,10}}\
+        (?:deze pagina|dit artikel).{{0,20}}
+    nie masz (?:uprawnień|dostępu) do .{{0,20}}(?:strony|artykułu)
+    у вас (?:нет|недостаточно) (?:прав|доступа|разрешения) .{{0,30}}(?:страниц|стать)\w+
+    この(?:記事|ページ).{{2,10}}権限がありません|[您你]?(?:没有|沒有|无|無)[权權]限?.{{2,6}}(?:页面|頁面|文章)
+    .{{0,4}}(?:페이지|문서).{{2,10}}권한이 없습니다
+"""
+
+# The title of such a page, which an article about access may have too.
+NO_ACCESS = r"""
+    (?:(?:error )?40[13]\W*)?(?:access (?:denied|restricted|forbidden)|restricted(?: access| content| page| article)?\
+        |(?:(?:you(?:'re| are) )?not |un)authori[sz]ed(?: access)?\
+        |permission (?:denied|required)|no (?:access|permission)|forbidden\
+        |insufficient (?:permissions|privileges)|not permitted|members only|private (?:page|article))
+    zugriff verweigert|kein zugriff|keine berechtigung|accès (?:refusé|restreint|interdit)|non autorisé
+    acceso (?:denegado|restringido)|no autorizado|acesso (?:negado|restrito)|accesso negato|geen toegang|brak dostępu
+    доступ (?:запрещ[её]н|ограничен)|アクセス権限?がありません|无权访问|접근 권한이 없습니다
+"""
+
+# A server or an application says that it has failed, or is out of service just now.
+_STATUS = r"(?:(?:http |server |error |fehler |erreur |erro |errore |ошибка )*\(?5[0-3]\d(?:\.\d+)?\)?(?: error)?)"
+_SITE = r"(?:this |the |our )?(?:\w+ )?(?:(?:web ?)?site|page|service|server|system|portal|help cent\w+|knowledge base)"
+_IN_MAINTENANCE = (
+    r"(?:currently |temporarily |briefly )*(?:(?:down|offline|unavailable) (?:for|due to)|under|undergoing|in)"
+    r"(?: \w+){0,2} maintenance"
+)
+OUTAGE = rf"""
+    {_STATUS}|(?:{_STATUS}\W*)?\
+        (?:(?:an? )?(?:internal|unexpected|unknown|application|server|database|runtime|system) )+error\
+        (?:\W*{_STATUS}| in '.*' application|: a (?:client|server)-side exception.*)?
+    (?:{_STATUS}\W*)?(?:bad gateway|gateway time-?out|backend fetch failed|web server is down|connection timed out\
+        |service (?:is )?(?:temporarily |currently )?unavailable|temporarily unavailable)(?:\W*{_STATUS})?
+    (?:it |that )?(?:looks like |seems )?something(?:'s| has)? (?:went|gone) wrong(?:\W.{{0,60}})?
+    (?:an? |there (?:was|has been) an? )(?:\w+ )?error (?:has )?occurred(?: while .{{1,60}})?
+    there (?:was|has been) an? (?:\w+ )?(?:error|problem) (?:(?:loading|processing) .{{1,40}}|on this \w+)
+    (?:the (?:web ?site|server|application)|we(?:'ve| have)?) encountered an? (?:\w+ )?error.{{0,120}}
+    error establishing a database connection|the server is temporarily unable to .{{1,120}}|no healthy upstream
+    upstream connect error.*|no server is available to handle this request
+    (?:we )?(?:could ?n[o']t|cannot|unable to|failed to) load {_THIS_PAGE}
+    {_THIS_PAGE} (?:could ?n[o']t be loaded|failed to load)
+    (?:{_SITE} (?:is )?|we(?:'re| are) ){_IN_MAINTENANCE}\b.{{0,80}}|{_IN_MAINTENANCE}
+    {_SITE} (?:is )?(?:currently |temporarily )+(?:unavailable|down|offline).{{0,80}}
+    we(?:'re| are) (?:currently )?(?:performing|doing|carrying out)(?: \w+){{0,2}} maintenance\b.{{0,80}}
+    (?:(?:we|{_SITE})\b.{{0,100}})?\bbe (?:right back|back (?:online |up )?(?:very )?(?:soon|shortly|in a \w+(?: \w+)?))
+    we(?:'re| are) (?:currently )?(?:experiencing|having) (?:some )?technical (?:difficulties|problems|issues).{{0,60}}
+    (?:{_STATUS}\W*)?\
+        (?:interner serverfehler|dienst nicht verfügbar|erreur interne(?: du serveur)?|service indisponible\
+        |error interno del servidor|servicio no disponible|erro interno do servidor|serviço indisponível\
+        |errore interno del server|servizio non disponibile|interne serverfout|внутренняя ошибка сервера)
+    (?:da |es )?(?:ist (?:leider )?(?:etwas|was)|etwas ist) schief ?ge(?:laufen|gangen)
+    (?:es ist ein|ein) (?:\w+ )?fehler (?:ist )?aufgetreten|wir sind (?:bald|gleich|in kürze) (?:wieder|zurück).{{0,20}}
+    .{{0,40}}(?:derzeit|zurzeit|momentan|gerade|wegen) .{{0,10}}(?:wartungsarbeiten|gewartet).{{0,60}}
+    une erreur (?:\w+ )?(?:s'est produite|est survenue)|(?:un problème est survenu|quelque chose s'est mal passé)
+    (?:le |ce |notre )?site (?:est )?(?:actuellement )?en (?:cours de )?maintenance
+    nous (?:revenons|serons de retour) .{{1,20}}
+    algo (?:salió|ha salido|ha ido) mal|(?:se ha producido|ha ocurrido|ocurrió|se produjo) un error(?: \w+)?
+    (?:sitio (?:está )?|estamos )en mantenimiento|volve(?:re)?mos (?:pronto|enseguida|en breve)
+    algo (?:deu errado|correu mal)|ocorreu um erro(?: \w+)?|(?:site (?:está )?|estamos )em manutenção
+    volta(?:re)?mos em breve
+    qualcosa è andato storto|si è verificato un errore(?: \w+)?|sito (?:è )?in manutenzione
+    torn(?:eremo|iamo) (?:presto|subito)
+    er (?:is iets (?:mis|fout) ?gegaan|ging iets (?:mis|fout)|is een fout opgetreden)|we zijn zo terug
+    coś poszło nie tak|wystąpił (?:\w+ )?błąd|något gick fel|bir (?:hata oluştu|şeyler ters gitti)
+    что-то пошло не так|произошла (?:\w+ )?ошибка|с\w+ временно недоступен|(?:на сайте )?ведутся технические работы
+    .{{0,8}}(?:エラー|問題)が発生しました|(?:ただいま|只今|現在).{{0,12}}メンテナンス(?:中|を[実行]).{{0,12}}
+    メンテナンス中(?:です)?
+    出错了|[发發]生[错錯][误誤]|服务器(?:内部)?错误|服务(?:暂时)?不可用
+    (?:系统|网站|系統|網站)(?:正在)?[维維][护護]中?.{{0,12}}
+    .{{0,6}}(?:오류|문제)가 발생했습니다|.{{0,10}}점검 ?중(?:입니다)?
+"""
+
+# Titles that such a page shares with articles.
+TROUBLE = r"""
+    (?:(?:scheduled|planned|site|system) )?maintenance(?: mode| in progress)?|(?:server )?error|oops|whoops|offline
+    wartung(?:sarbeiten|smodus)?|fehler|erreur|mantenimiento|manutenção|erro|manutenzione|errore|onderhoud|fout
+    przerwa techniczna|технические работы|ошибка|メンテナンス|エラー|错误|오류
+"""
+
+# A title with one of these words, and more, is that of an article about the notice that it quotes.
+ABOUT_TROUBLE = r"""
+    (?<!› )error|erreur|fehler|erro\b|wrong|fail|unavailable|maintenance|wartung|message|meldung|troubleshoot
+    \b(?:why|fix|down|status|5\d\d)\b|ошибк|エラー|错误|오류
+"""
+ABOUT_ACCESS = r"""
+    permis|denied|authori[sz]|autoris|berechtigung|\b(?:why|can[n'’]+o?t|40[13])\b|доступ|権限|权限|권한
+"""
+
+# What a notice adds, and which tells the reader nothing.
+COURTESY = r"""
+    try(?:ing)? (?:\w+ )?(?:again|later|refresh|reload)|check back|be back|come back
+    (?:refresh|reload) (?:the|this|your)|sorry
+    apolog|patience|inconvenience|thank|administrator|webmaster|contact (?:us|support|our|the|your)|notified|working on
+    looking into|(?:go|return|back) (?:back|to|home)|(?:request|reference|error|ray|incident|trace) ?(?:id|#|code)
+    port \d+
+    error log|the logs|request access|erneut|später|geduld|verständnis|entschuldig|réessay|excus|désol|inténta
+    intente|disculp
+    paciencia|tente|desculp|riprov|scus|opnieuw|ponownie|попроб|повтор|извин|しばらく|再度|申し訳|ご迷惑|稍[后後]
+    抱歉|다시 시도
 """
 
 CHALLENGE = r"""
@@ -182,7 +311,10 @@ CHALLENGE = r"""
 
 SEARCH = r"search(?: results| page)?|suche|suchergebnisse|recherche|buscar|búsqueda|pesquisa|поиск|検索|搜索|검색"
 
-APOLOGY = r"(?:oops|whoops|uh[ -]oh|(?:we're |we are )?sorry|hmm+|ups|oups|désolé|lo sentimos)\W+(?:but )?"
+APOLOGY = r"""
+    (?:(?:oops|whoops|uh[ -]oh|oh no|(?:we're |we are )?sorry(?: for the inconvenience)?|hmm+|ups|oups|hoppla|ops\
+        |désolé|lo sentimos|desculpe|извините|抱歉)\W+){1,2}(?:but )?
+"""
 
 LOADING = r"""
     loading(?: (?:your |the )?(?:article|content|page|app\w*))?(?:\W+please wait)?|please wait

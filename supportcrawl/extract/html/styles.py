@@ -8,6 +8,8 @@ from functools import lru_cache
 
 from selectolax.lexbor import LexborHTMLParser
 
+from supportcrawl.extract.html.looks import look_of_style
+
 
 class Sight(IntEnum):
     SHOWN = 0
@@ -60,8 +62,11 @@ def _blends_in(style: str) -> bool:
     return bool(_IS_COLOUR.match(colours.get("color", ""))) and colours["color"] == colours.get("background")
 
 
-def concealed_by_sheets(tree: LexborHTMLParser) -> frozenset[int]:
-    """Keys of the nodes that a short <style> hides by a class or id which no other rule there mentions."""
+def styled_by_sheets(tree: LexborHTMLParser) -> tuple[frozenset[int], list[tuple[int, str]]]:
+    """Keys of the nodes that a short <style> hides, and of those that it strikes out or raises, with that look.
+
+    Only a class or id counts which no other rule there mentions.
+    """
     sheets = [
         sheet
         for node in tree.tags("style")
@@ -69,14 +74,21 @@ def concealed_by_sheets(tree: LexborHTMLParser) -> frozenset[int]:
     ]
     mentions: Counter[str] = Counter()
     hiding: list[re.Match[str]] = []
+    looks: list[tuple[re.Match[str], str]] = []
     for sheet in sheets:
         for selectors, declarations, always in _rules(sheet):
             mentions.update(_NAME.findall(selectors))
             simple = [found for one in selectors.split(",") if (found := _SIMPLE_SELECTOR.fullmatch(one.strip()))]
             if always and simple and "animation" not in declarations and _hides_for_good(declarations):
                 hiding += simple
+            elif always and simple and (look := look_of_style(declarations)):
+                looks += [(found, look) for found in simple]
     query = ",".join([found[0] for found in hiding if mentions[found[1]] == 1][:_MAX_SHEET_SELECTORS])
-    return frozenset(node.mem_id for node in tree.css(query)) if query else frozenset()
+    looks = [(found, look) for found, look in looks if mentions[found[1]] == 1][:_MAX_SHEET_SELECTORS]
+    return (
+        frozenset(node.mem_id for node in tree.css(query)) if query else frozenset(),
+        [(node.mem_id, look) for found, look in looks for node in tree.css(found[0])],
+    )
 
 
 def _hides_for_good(declarations: str) -> bool:

@@ -13,12 +13,22 @@ Row = list[Element]
 
 def rows_of(table: Element) -> list[Row]:
     parts = sorted(table.elements(), key=lambda part: {"thead": 0, "tfoot": 2}.get(part.tag, 1))
-    rows = [row for part in parts for row in ([part] if part.tag == "tr" else part.elements()) if row.tag == "tr"]
-    return [cells for row in rows if (cells := [cell for cell in row.elements() if _is_cell(cell)])]
+    rows = (_nearest(row.elements(), ("td", "th")) for row in _nearest(parts, ("tr",)))
+    return [cells for row in rows if (cells := list(filter(_is_cell, row)))]
+
+
+def _nearest(elements: list[Element], tags: tuple[str, ...]) -> list[Element]:
+    """In a table that is made of boxes, rows and cells may have any wrappers."""
+    return [found for e in elements for found in ([e] if e.tag in tags else _nearest(e.elements(), tags))]
+
+
+def has_loose_text(table: Element, rows: list[Row]) -> bool:
+    captions = sum(part.size for part in table.elements() if part.tag == "caption")
+    return sum(cell.size for row in rows for cell in row) + captions < table.size
 
 
 def _is_cell(element: Element) -> bool:
-    return element.tag in ("td", "th") and element.words.isdisjoint(("linenos", "gutter"))
+    return not element.names or element.words.isdisjoint(("linenos", "gutter"))
 
 
 def is_layout(table: Element, rows: list[Row]) -> bool:

@@ -6,18 +6,20 @@ from collections.abc import Iterable, Mapping
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from supportcrawl.extract.html.concealed import LINKED_TABS, looks_hidden
+from supportcrawl.extract.html.concealed import LINKED_TABS, SCRIPTED_TABS, click_of, last_literal, looks_hidden
 from supportcrawl.extract.html.tree import Element, tidy
 
 _TABS = (
     "[role=tab], [data-toggle=tab], [data-bs-toggle=tab], .tabbed-labels > label, .tabs-link, .tab-link, .tablinks, "
-    ".tabs-menu a, .nav-tabs a, .tab-buttons > button"
+    ".tabs-menu a, .nav-tabs a, .tab-buttons > button, .w-tab-link"
 )
 _PANELS = (
     "[role=tabpanel], [class*=tab]:is(.tab-pane, .tabs-pane, .tab-panel, .tabbed-block, .tabcontent, .tabs > .tab, "
-    ".tab-buttons ~ .tab-content)"
+    ".tab-buttons ~ .tab-content, .w-tab-pane)"
 )
-_TAB_NAME = re.compile(r"(?<!\S)(?:tabs(?!\S)|tabs?-pane|tab-buttons|tabbed-block|tabcontent|tabpanel|ui-tabs)")
+_TAB_NAME = re.compile(
+    r"(?<!\S)(?:tabs(?!\S)|w-tab-pane|x-show|tabs?-pane|tab-buttons|tabbed-block|tabcontent|tabpanel|ui-tabs)"
+)
 _MAX_DISTANCE = 6  # from a tab or panel up to the element that holds both
 _MAX_LABEL = 200
 
@@ -38,10 +40,13 @@ def _find_tabs(tree: LexborHTMLParser) -> tuple[dict[int, str], set[int]]:
     linked = tree.css(LINKED_TABS)
     targets = {name for tab in linked for name in _names(tab)}
     found = [node for node in tree.css("div[id], section[id]") if node.id in targets] if targets else []
-    panels = list({node.mem_id: node for node in (*tree.css(_PANELS), *found)}.values())
+    switched = tree.css('div[x-show*="=="]')
+    chosen = set(map(_awaited, switched)) - {""}
+    scripted = [tab for tab in tree.css(SCRIPTED_TABS) if last_literal(click_of(tab)) in chosen] if chosen else []
+    panels = list({node.mem_id: node for node in (*tree.css(_PANELS), *found, *switched)}.values())
     if not panels:
         return {}, set()
-    tabs = {node.mem_id: node for node in (*tree.css(_TABS), *(linked if found else ()))}
+    tabs = {node.mem_id: node for node in (*tree.css(_TABS), *(linked if found else ()), *scripted)}
     outermost = [tab for tab in tabs.values() if tabs.keys().isdisjoint(_holders(tab))]
     labels = {panel.mem_id: tidy(panel.attrs.get("data-title") or "")[:_MAX_LABEL] for panel in panels}
     used: set[int] = set()
@@ -51,7 +56,7 @@ def _find_tabs(tree: LexborHTMLParser) -> tuple[dict[int, str], set[int]]:
         in_order = own_tabs if len(own_tabs) == len(own_panels) else shown if len(own_panels) == 1 else []
         for index, panel in enumerate(own_panels):
             tab = by_name.get(panel.id or "") or by_name.get(panel.attrs.get("aria-labelledby") or "")
-            if tab := tab or (in_order[index] if in_order else None):
+            if tab := tab or by_name.get(_awaited(panel)) or (in_order[index] if in_order else None):
                 labels[panel.mem_id] = _label(tab)[:_MAX_LABEL]
         used.update(tab.mem_id for tab in own_tabs)
     return labels, used
@@ -88,4 +93,8 @@ def _holders(node: LexborNode) -> list[int]:
 
 def _names(tab: LexborNode) -> list[str]:
     values = (tab.attrs.get(name) for name in ("id", "aria-controls", "href", "data-target", "data-bs-target"))
-    return [name for value in values if value and (name := value.removeprefix("#"))]
+    return [name for value in (*values, last_literal(click_of(tab))) if value and (name := value.removeprefix("#"))]
+
+
+def _awaited(panel: LexborNode) -> str:
+    return last_literal(panel.attrs.get("x-show") or "")
