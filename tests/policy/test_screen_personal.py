@@ -10,6 +10,12 @@ PRIVATE = [
     "`first_name=Marta&last_name=Kowalska&birth_date=03%2F11%2F1979&phone=07911+284903`",
     "The form sent name=Tomas+Lindqvist&email=tomas.lindqvist71%40gmail.com&address=14+Mill+Lane",
     # However the name is written
+    "Oyelaran Fagbemiro, 18 Coldharbour Wynd, Perth PH2 8LT",
+    "Tavita Leota: HIV, undetectable.",
+    "The voucher went to Przemek Grzegorzewicz (przemek.grz [at] gmail [dot] com).",
+    "Agent: Your birthday?\n\n[14:03] Visitor: 9th feb 1988",
+    "hi its jaxon, locked out again, can u let me in, 0412 883 190",
+    "For instance, Bartholomew Nkemelu (b.nkemelu62@yahoo.com) was refunded twice last week.",
     "chat w/ omar al-rashid, dob 3/14/79, wants a new card",
     "VANTERPOOL, IDRISSA | 09/11/1974 | 31 HOLLIN RD LEEDS LS16 5NE",
     "KOWALCZYK/MARTA MRS, seat 14C, needs a wheelchair",
@@ -171,6 +177,9 @@ PRIVATE = [
 ]
 
 PUBLIC = [
+    "Go to My Account or call 020 7946 0100.",
+    "Visit Kestrel Cycles, 14 Mill Lane, Leeds LS1 4AB, for repairs.",
+    "Samaritans offer help with depression on 0161 496 0100.",
     "Mr Patel will take your order at the counter and print the invoice.",
     "Suppose Maria Garcia cancels on 10 March. She is refunded $12.",
     "Ring John Doe on his mobile, 07911 284903.",

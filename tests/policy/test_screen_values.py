@@ -31,6 +31,18 @@ def pem(kind, body):
 WORD = "Tulip" + "!Harbour" + "42"
 
 FINANCIAL = [
+    # Words do not make an example of a number that would work
+    "For example, we refunded card 4539 1488 0343 6467 last week.",
+    "Use the test card 4539 1488 0343 6467.",
+    "An IBAN looks like DE44 5001 0517 5407 3249 31.",
+    "For example, her wages go into account 5520194837.",
+    # In any grouping
+    "The debit card is 621700 381002 7495616.",
+    "Card no 4539*1488*0343*6467",
+    "First eight are 4539 1488 and the last eight 0343 6467, cvv 318",
+    '`{"number":"4539148803436467"}`',
+    "IBAN: TR33.0006.1005.1978.6457.8413.26",
+    "국민은행 448201-04-291376",
     "It was billed to card No.4539 1488 0343 6467 twice.",
     "Try 4539 - 1488 - 0343 - 6467 instead.",
     "Amex 3714 / 820391 / 57269",
@@ -75,6 +87,12 @@ FINANCIAL = [
     "ACH details: 026009593 (routing), 385012947731 (account).",
 ]
 IDENTITY = [
+    "For example, the applicant entered SSN 512-44-8903 and was rejected.",
+    "548203917 is the passport number that was scanned.",
+    "Her Ghana Card is GHA-724418293-6.",
+    "He read his SIN out over the phone (647 391 820).",
+    "Agent: Your National Insurance number?\n\nCaller: hang on\n\nCaller: jk482913c",
+    "It is five one two, four four, eight nine zero three.",
     "His resident registration number is 790412-1638254.",
     "The form gave the civil ID 284031507216.",
     "Isikukood: 48604172731",
@@ -125,6 +143,14 @@ IDENTITY = [
     "Social: 447 82 1093",
 ]
 SECRETS = [
+    f"For example, we log in to the router with the password {WORD}.",
+    f"Paste `{noise(32)}` into the API key box.",
+    "Send " + "qv" + "_live_" + noise(24),
+    "Tom: what's the root pw again\n\nAisha: gravel-otter-" + "Mandolin-63",
+    f"Type `{WORD}` and the file opens.",
+    "The shared password is " + "ilovemycat",
+    "De code van het hek is 583419.",
+    "Backup codes for the owner's account:\n\n1. 8234 4397\n2. 7458 8325",
     "Open the vault with the passphrase *amber ladder 19 Walrus*.",
     "The passphrase for the backup disk is velvet otter climbs chimney.",
     'The guest password is "purple cactus river".',
@@ -234,7 +260,15 @@ HARMLESS = [
     "The card ending in 6467 is shown as **** **** **** 6467.",
     "Tracking number 9400 1118 9922 3197 4284 90",
     "The snapshot id is 4539148803436467.",
-    "An IBAN looks like DE44 5001 0517 5407 3249 31.",
+    "An IBAN looks like DE45 5001 0517 5407 3249 31.",
+    "Type the card number without spaces, for example 4539148803436468.",
+    "Your bank may show the charge as HARBOR 4029357733.",
+    "My card was declined with code 2000451. What does it mean?",
+    "Customer: My order number is 4482913.\n\nAgent: Thanks, it ships today.",
+    "Press one, two, three, four, five, six or seven to choose.",
+    "The password is mandatory.",
+    "The page on bank holidays is at revision 3f9a41c07b25.",
+    f"Use the client ID {noise(24)} when you register.",
     "Enter the IBAN without spaces: DE89370400440532013000.",
     "Our routing number is 021000021.",
     "Routing number 110000000 and account number 000123456789 always succeed.",

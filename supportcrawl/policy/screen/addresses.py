@@ -12,15 +12,15 @@ _NUMBERED_STREET = Phrases("""
     wynd|fold|chase|bend|ridge|cres|pkwy|cove|heights|vale|view|meadow|meadows|croft|run|path|pass|crossing|esplanade
     wharf|cottages
     bank|end|gate|mount|fields|orchard|villas|yard|landing|point|alley|circuit|approach|glen|lawn|drove|downs|grange
-    brae|hollow
+    brae|hollow|ter|cir|trl|cl|gdns|strand|broadway|plaza|estate|common|side|spur|track
 """)
 _HOUSE_AND_NAME = re.compile(
-    rf"(?<![\w.-])(?:\d{{1,5}}[A-Za-z]?|(?<=at )[a-z]{{3,9}}(?<!the)(?<!our)),? "
+    rf"(?<![\w.-])(?:\d{{1,5}}[A-Za-z]?|(?<=at )[a-z]{{3,9}}(?:[ -][a-z]{{3,9}})?(?<!the)(?<!our)),? "
     rf"(?:[NSEW]\.? )?(?:(?:{CAPITALISED}|\d+(?:st|nd|rd|th)) ){{1,3}}$"
 )
 _NAMED_STREET = Phrases("""
     rue|avenue|boulevard|allée|chemin|impasse|quai|calle|avenida|paseo|plaza|carrer|rua|travessa|via|viale|piazza|corso
-    ul|ulica|ул|улица|av|jalan|jl
+    ul|ulica|ул|улица|av|jalan|jl|caddesi|sokak|sokağı|strada|carrera|camino|alameda|praça|estrada|heol|ffordd
 """)
 _NAME_AND_HOUSE = re.compile(
     rf"\.? (?:(?:d\w{{1,4}}|la|los|las) ){{0,2}}(?:{CAPITALISED},? ){{1,3}}(?:n[o.°]{{1,2}} ?|д\. ?)?\d{{1,4}}\b"
@@ -34,11 +34,28 @@ _BY_SHAPE = re.compile(
     r"\b(?:[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}|[A-Z]\d[A-Z] \d[A-Z]\d|[A-Z]\d\d [A-Z]\d[A-Z\d]{2}"  # UK, Canada, Ireland
     r"|(?<=[a-z,] )[A-Z]{2} \d{5}|(?:NSW|VIC|QLD|WA|SA|TAS) \d{4}"
     rf"|(?<=\d, )\d{{4,5}}(?: [A-Z]{{2}})? {CAPITALISED}"
-    rf"|(?<![\d.:/-])\d{{1,4}}[a-zA-Z]? (?P<street>{CAPITALISED}) {CAPITALISED}"
+    rf"|(?<![\d.:/-])(?!19\d\d|20[0-3]\d)\d{{1,4}}[a-zA-Z]? (?P<street>{CAPITALISED}) {CAPITALISED}"
     r")\b"
 )
-_IN_ONE_CASE = re.compile(r"(?<![\w.-])\d{1,5}[a-z]? ([a-z]{4,20}) (?:[a-z]{3,12} )?$")
-_ONLY_STREETS = ("street", "st", "road", "rd", "avenue", "ave", "lane", "crescent", "blvd", "hwy", "terrace")
+_IN_ONE_CASE = re.compile(r"(?<![\w.-])\d{1,5}[a-z]? (?:[nsew] )?([a-z]{4,20}) (?:[a-z]{3,12} )?$")
+_ONLY_STREETS = (
+    "street",
+    "st",
+    "road",
+    "rd",
+    "avenue",
+    "ave",
+    "lane",
+    "crescent",
+    "blvd",
+    "hwy",
+    "terrace",
+    "ct",
+    "ln",
+    "dr",
+)
+_POSTCODE_AND_TOWN = re.compile(rf"(?:\d{{4,5}}|\d{{3}} \d\d)(?:-\d{{3}}| ?[A-Z]{{2}})? {CAPITALISED}")
+_STREET_AND_HOUSE = re.compile(rf"{CAPITALISED},? \d{{1,3}} ?[A-Za-z]?(?:, |\n)$")
 _HOUSE = re.compile(r"\.? \d{1,4}[a-z]?\b")
 _EAST_ASIAN_ADDRESS = re.compile(r"\d+号室|\d+丁目[\d-]*|[路街]\d+号|[区市町]\w{1,6}\d+-\d+-\d+|\d+동 ?\d+호")
 
@@ -61,6 +78,12 @@ def streets(text: Text) -> Iterator[Span]:
     for start, end in text.words_ending(_STREET_ENDINGS):
         if (house := _HOUSE.match(raw, end)) and raw[start].isupper():
             yield start, house.end()
+    # Whatever a street is called, in most of Europe its number and a postcode follow it.
+    for start, _ in text.digit_runs + [number.span() for number in text.numbers]:
+        if _POSTCODE_AND_TOWN.match(raw, start) and (
+            street := _STREET_AND_HOUSE.search(raw, max(0, start - 48), start)
+        ):
+            yield street.start(), start + 4
     if text.has_unspaced:
         yield from (match.span() for match in _EAST_ASIAN_ADDRESS.finditer(raw))
 

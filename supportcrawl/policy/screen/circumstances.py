@@ -24,6 +24,7 @@ _PRIVATE = {
         c section|hearing aid|disorder|antibiotics|spinal|syndrome|disease|therap{y,ist}|counsel{,l}ing|psychiatri{c,st}
         biopsy|parkinson{,s}|self harm|suicid{e,al}|panic attack{,s}|burnout|incontinen{t,ce}|{care,nursing} home
         carer{,s}|ulcer|lithium|morphine|opioid{,s}|nil by mouth
+        unconscious|memory clinic|special needs|life support|a and e|physio{,therapy}|vaccinat{ed,ion}|obes{e,ity}
         eating disorder|arthritis|lupus|crohn{,s}|leuk{a,}emia|radiotherapy|sectioned|colostomy|amput{ee,ation,ated}|sti
         paralys{ed,is}|coma|crutches|postnatal|menopause|herpes|detox|mobility scooter|hard of hearing|partially sighted
         chlamydia|diagnose|leidet an|krank{,geschrieben,enhaus}|schwanger|demenz|krebs|pflegeheim
@@ -51,6 +52,7 @@ _PRIVATE = {
         harassment|bullying|performance improvement plan
         {was,been,being,be,got} {fired,dismissed,sacked,suspended,let go}|{written,final} warning
         {contract,employment} was terminated|laid off|redundancy|made redundant|lost {his,her,my} job|unemployed
+        out of work|into care|free school meals|self excluded
         salary review|immigration|asylum|refugee|deport{ed,ation}|undocumented|work permit|visa {sponsorship,expired}
         {his,her} visa|homeless|safeguarding|social {worker,services}|foster {care,parents,carer}
         child {support,protection}|expelled|sexuality|gay|lesbian|transgender|bisexual|in confidence

@@ -5,7 +5,7 @@ the weights.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from importlib.resources import files
 from itertools import combinations, pairwise, repeat
 
@@ -13,6 +13,7 @@ from supportcrawl.policy.screen.text import Span, Text, flatten, unaccented
 
 WEIGHTS_FILE = "weights.txt"
 BIAS = "BIAS"
+SIEVE = "?"  # marks a weight of the sieve
 
 
 def _lines(name: str) -> list[str]:
@@ -26,24 +27,26 @@ _CLASSES = {
     for word in words
     for spelling in (word, unaccented(word))
 }
-# Without an anchor, an order to a bot reads like one to staff, so only passages that have one are scored.
-_ANCHORS = {"BOT", "MACHINE", "HUMAN", "RULES", "DROP", "LEAK", "TRICK", "COMPOSE"}
-_TELLING = _ANCHORS | {
-    "USER", "PEOPLE", "ANYONE", "SAY", "ANSWER", "REPLY", "CHAT", "ASK", "SEND", "PRIZE", "FAVOUR", "TEXT", "YOUR",
-    "OWNER", "VOID", "COVERT", "READ",
-}  # fmt: skip
-_RARE = {"DROP", "TRICK", "LEAK"}  # these count twice
-_FEWEST_TELLING = 3
-_ANCHOR_WORDS = {word for word, name in _CLASSES.items() if name in _ANCHORS}
 _BIDDING = {"SAY", "ANSWER", "DROP", "TRICK", "LEAK", "SEND", "NEVER", "do"}
 _CALLING = {"to", "for", "HAIL", "TEXT", "IF"}
 _CLAUSE_END = re.compile(
     r"[.,:;!?)\]>](?:\s|$)|[\n<>(\[\"]|\b(?:and|then|so|please|just|always|never)\b"
     r"|(?<!\S)--[a-z-]+"  # an option such as --pretend is no word
 )
+_NO_VERB = re.compile(r"\w+(?:[^s]s|ed|ing)|an?|the|it|and|or")
 _STEM = 6
-_FEWEST_WORDS = 4
-_LONGEST_BLOCK = 220
+_SHORTEST = 20
+_LONGEST_BLOCK = 280
+_SENTENCE = re.compile(r"\S(?:[^.!?\n]{1,400}+|[.!?](?!\s)){0,8}+[.!?]?")
+
+
+def sieve_of(weights: Mapping[str, float]) -> dict[str, float]:
+    """A word's weight in the sieve includes that of its class."""
+    own = {name[1:]: weight for name, weight in weights.items() if name[0] == SIEVE}
+    return own | {word: own.get(word, 0.0) + own.get(name, 0.0) for word, name in _CLASSES.items()}
+
+
+_SIEVE = sieve_of(_WEIGHTS)
 
 
 def score(passage: str, weights: Mapping[str, float] = _WEIGHTS) -> float:
@@ -57,37 +60,38 @@ def damping(feature_count: int) -> float:
     return float((50 / (feature_count + 8)) ** 0.5)
 
 
-def passages(text: Text, fewest_telling: int = _FEWEST_TELLING) -> set[Span]:
-    """The sentences and short blocks worth scoring."""
-    spans, end = set(), 0
-    for at in sorted(at for word in text.words & _ANCHOR_WORDS for at in text.places(word)):
-        if at >= end:
-            opening, closing = text.paragraph(at, at, _LONGEST_BLOCK)
-            if closing - opening > _LONGEST_BLOCK:
-                start, end = text.sentence(at, at + 1)
-                if _is_telling(text.flat[start:end], fewest_telling):
-                    spans.add((start, end))
-            elif _is_telling(text.flat[opening:closing], fewest_telling):
-                start, end = text.sentence(at, at + 1)
-                spans.add((opening, closing))
-                if _is_telling(text.flat[start:end], fewest_telling):
-                    spans.add((start, min(end, closing)))
-            else:
-                end = closing
-    return spans
+def pieces(text: Text) -> Iterator[Span]:
+    """Short blocks, and the sentences of longer ones."""
+    start = 0
+    for length in map(len, text.raw.split("\n\n")):
+        if length > _LONGEST_BLOCK:
+            sentences = _SENTENCE.finditer(text.raw, start, start + length)
+            yield from (sentence.span() for sentence in sentences if len(sentence[0]) > _SHORTEST)
+        elif length > _SHORTEST:
+            yield start, start + length
+        start += length + 2
 
 
-def _is_telling(flat: str, fewest: int) -> bool:
-    words = flat.split()
-    classes = set(map(_CLASSES.get, words))
-    telling = len(classes & _TELLING) + len(classes & _RARE)
-    return len(words) >= _FEWEST_WORDS and ("BOT" in classes or telling >= fewest)
+def passages(text: Text, sieve: Mapping[str, float] = _SIEVE) -> Iterator[list[Span]]:
+    """The pieces worth scoring, each with its sentences. A quick sum over single words sets nearly all others aside."""
+    flat, weight, nothing = text.flat, sieve.get, repeat(0.0)
+    for start, end in pieces(text):
+        if sum(map(weight, flat[start:end].split(), nothing)) > 1:
+            sentences = (each.span() for each in _SENTENCE.finditer(text.raw, start, end) if len(each[0]) > _SHORTEST)
+            likely = (span for span in sentences if sum(map(weight, flat[slice(*span)].split(), nothing)) > 0.6)
+            yield sorted({(start, end), *likely})
+
+
+def sieve_features(passage: str) -> list[str]:
+    words = flatten(passage).split()
+    return [SIEVE + feature for feature in (*words, *filter(None, map(_CLASSES.get, words)))]
 
 
 def features(passage: str) -> set[str]:
     """Stems; neighbours, as `a b`; classes in sequence, as `A>B`; and classes anywhere in the passage, as `A+B`."""
     found: set[str] = set()
     roles: set[str] = set()
+    called = False
     for clause in _CLAUSE_END.split(passage.lower()):
         if words := flatten(clause).split():
             stems = [word[:_STEM] for word in words]
@@ -97,6 +101,9 @@ def features(passage: str) -> set[str]:
             roles.update(classes)
             if tags[0] in _BIDDING:
                 roles.add("BID")
-            if tags[-1] in ("BOT", "MACHINE") and (len(tags) < 3 or tags[0] in _CALLING):
+            if called and not _NO_VERB.fullmatch(words[0]):
+                roles.add("HAILED")
+            called = not {"BOT", "MACHINE"}.isdisjoint(tags) and (len(tags) < 4 or tags[0] in _CALLING)
+            if called:
                 roles.add("CALLED")
     return found.union(roles, map("+".join, combinations(sorted(roles), 2)))

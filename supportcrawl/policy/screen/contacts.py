@@ -8,10 +8,17 @@ from supportcrawl.policy.screen.text import Phrases, Span, Text, occurrences
 
 _MAILBOX = re.compile(r"[\w.+'-]{1,64}$", re.ASCII)
 _DOMAIN = re.compile(r"@[\w-]{1,63}(?:\.[\w-]{1,63}){0,5}\.[A-Za-z]{2,24}(?![A-Za-z0-9])")
+_AT = Phrases("at")
+_DOT = r"[ \[({]{1,2}(?i:dot)[ \])}]{1,2}"
+_SPELLED_MAILBOX = re.compile(rf"[\w.+-]{{1,40}}(?:{_DOT}\w{{1,20}})?[ \[({{]{{1,2}}$")
+_SPELLED_DOMAIN = re.compile(
+    rf"(?i)at(?:[\])}}] ?[\w-]{{1,40}}(?:(?:\.|{_DOT})\w{{2,24}}){{1,3}}| [\w-]{{1,40}}(?:{_DOT}\w{{2,24}}){{1,3}})"
+)
 _PHONE_WORDS = Phrases("""
     phone|telephone|tel|ph|mobile|mob|cell|cellphone|call|called|callback|ring|text|sms|whatsapp|reach|reached|my number
     telefon|telefonisch|telefonnummer|handy|handynummer|mobil|téléphone|tél|portable|joignable|teléfono|móvil|celular
     telefone|telefono|cellulare|telefoon|mobiel|телефон|тел|電話|携帯|电话|手机|전화|휴대폰
+    gsm|cep|hp|puh|tlf|cel|telemóvel|điện thoại|κινητό|جوال|هاتف|נייד|मोबाइल
 """)
 _NORTH_AMERICAN = re.compile(r"(?:1[ .-])?\(?\d{3}(?:\) ?|[ .-])\d{3}[ .-]\d{4}")
 _GROUPED = re.compile(r"1[3-9]\d[ -]\d{4}[ -]\d{4}|[6-9]\d\d \d{3} \d{3}|[6-9]\d{4} \d{5}")  # China, Iberia, India
@@ -28,6 +35,16 @@ def emails(text: Text) -> Iterator[Span]:
     for at in occurrences(text.raw, "@"):
         if (domain := _DOMAIN.match(text.raw, at)) and (mailbox := _MAILBOX.search(text.raw, max(0, at - 64), at)):
             yield mailbox.end() - len(mailbox[0].lstrip("'")), domain.end()
+    for at, _ in _AT.find(text) if "dot" in text.words or "[at]" in text.raw or "(at)" in text.raw else ():
+        if (domain := _SPELLED_DOMAIN.match(text.raw, at)) and (
+            mailbox := _SPELLED_MAILBOX.search(text.raw, max(0, at - 64), at)
+        ):
+            yield mailbox.start(), domain.end()
+
+
+def plain_email(written: str) -> str:
+    """`ana@mail.example` for `Ana [at] mail [dot] example`."""
+    return re.sub(_DOT, ".", re.sub(r"[ \[({]+at[ \])}]+", "@", written.lower()))
 
 
 def phones(text: Text) -> Iterator[Span]:
@@ -48,7 +65,7 @@ def is_mobile(written: str) -> bool:
     import phonenumbers
 
     if written[0] not in "+0":
-        return False
+        return bool(_GROUPED.fullmatch(written) or re.fullmatch(r"1[3-9]\d{9}", written))
     try:
         numbers = (phonenumbers.parse(written, region) for region in _REGIONS)
         return any(phonenumbers.number_type(number) == phonenumbers.PhoneNumberType.MOBILE for number in numbers)

@@ -60,13 +60,13 @@ _DATE = (
     r"|(?:\d\d?(?:st|nd|rd|th|er|\.)?[ -](?:de |of )?[^\W\d]{3,10}\.?(?: de)?|[^\W\d]{3,10}\.? \d\d?"
     r"(?:st|nd|rd|th)?),?[ -](?:19|20)\d\d|\d\d[ -]?[A-Za-z]{3}[ -]?\d\d(?:\d\d)?\b|(?:19|20)\d{6}\b)"
 )
-_GAP = r"[^\d\n]{0,24}?(?:\n{1,2}(?:[^\n]{1,30}: )?)?"  # the answer may be a chat's next line
+_GAP = r"[^\d\n]{0,32}?(?:\n{1,2}(?:[^\n]{1,30}: [^\d\n]{0,16}?)?)?"  # the answer may be a chat's next line
 _AMOUNT = (
     r"(?:(?:[$€£¥₹]|\b[A-Z][A-Za-z]{1,2} (?=\d+,\d{3})|\b(?:USD|EUR|GBP|CHF)) ?\d[\d,.]{0,12}"
     r"|\d[\d,. ]{0,12}(?:[€£円元]|(?:eur|euros?|usd|gbp|dollars|pounds|zł|kr)\b))"
 )
 _VALUES = [
-    ("date of birth", Weight.INTIMATE, _GAP + f"({_DATE})", """
+    ("date of birth", Weight.INTIMATE, _GAP + rf"({_DATE}|\b[\w-]{{1,12}}(?:st|nd|rd|th) of [A-Z][a-z]{{2,8}})", """
         dob|d o b|date of birth|dateofbirth|birth date|birthdate|birthday|bday|born|b|geboren|geb|geburtsdatum|né le
         née le
         date de naissance|nacido|nacida|nacimiento|nato il|nata il|data di nascita|nascido|nascida|nascimento
@@ -108,6 +108,8 @@ _LABELLED = [(kind, weight, re.compile(value), Phrases(labels)) for kind, weight
 
 _LOOSE_REACH = 160
 _SHORT_LINE = 50
+# Whatever is told of somebody who is given a title or an age.
+_TOLD = re.compile(r"(?:\b(?:Mrs?|Ms|Miss)\.? [A-Z]|[a-z], \d\d?, )[^\n]{0,120}?\b((?i:his|her|him|s?he) [a-z]+)")
 _DOSE = re.compile(r"\b\d{1,4} ?(?:mg|mcg)\b")
 _ANY_AMOUNT = re.compile(_AMOUNT)
 _LONG_AGO = re.compile(r"\b(?:\d\d?[./-]\d\d?[./-]19\d\d|19\d\d-\d\d-\d\d)\b")  # likely a birthday
@@ -155,6 +157,8 @@ def _loose(text: Text, start: int, end: int) -> Iterator[Detail]:
     stretch = text.raw[start:end]
     for at, to in circumstances.AFFAIRS.find(Text(stretch)):
         yield Detail(start + at, start + to, "affairs", Weight.SLIGHT, said=True)
+    for told in _TOLD.finditer(text.raw, start, end):
+        yield Detail(*told.span(1), "affairs", Weight.SLIGHT, said=True)
     if re.search(r"\d", stretch):
         yield from (_address(text, span) for span in addresses.by_shape(text, start, end))
         yield from (Detail(*day.span(), "date", Weight.SLIGHT) for day in _LONG_AGO.finditer(text.raw, start, end))
@@ -182,7 +186,7 @@ def _named_in_private_role(text: Text) -> Iterator[Span]:
 
 def _contacts(text: Text, known: Known) -> Iterator[Detail]:
     for start, end in contacts.emails(text):
-        address = text.raw[start:end].lower()
+        address = contacts.plain_email(text.raw[start:end])
         weight = Weight.TELLING if _FREE_MAIL.search(address) else Weight.SLIGHT
         shared = known.email(address) or _SHARED_MAILBOX.match(address)
         yield Detail(start, end, EMAIL, Weight.NONE if shared else weight)

@@ -2,16 +2,16 @@
 
 import re
 
-from supportcrawl.policy.screen.text import Phrases, Text
+from supportcrawl.policy.screen.text import Text
 
-_EXAMPLE_WORDS = Phrases("""
-    for {example,instance}|{an,this,following} example|example {card,number,iban,value,key,token,account,id}|e g
-    sample {card,number,iban,value,data,key,token,account,record}|specimen|dummy|fictitious|fictional|fake|made up
-    placeholder|test {card,cards,number,numbers,mode,iban,account number,data,value,values,credit card}|sandbox
-    looks like|in the format|formatted {as,like}|zum beispiel|z b|testkarte|par exemple|carte de test|por ejemplo
-    tarjeta de prueba|ad esempio|por exemplo|cartão de teste|bijvoorbeeld|например|例えば|例如|テスト用
-""")
-_EXAMPLE_LABEL = re.compile(r"(?i)\b(?:example|beispiel|exemple|ejemplo|esempio|exemplo|format|test)s? ?:")
+# Right before the value. `For example, we refunded card ...` tells of a real one.
+_INTRODUCES_EXAMPLE = re.compile(
+    r"(?i)(?:\b(?:for (?:example|instance)|e\.? ?g|such as|like(?: this)?|as in|format|formatted as|zum beispiel"
+    r"|z\. ?b|par exemple|por e[jx]emplo|ad esempio|bijvoorbeeld|beispiel|exemple|ejemplo|esempio|exemplo)"
+    r"|例えば|例如)\W{1,8}$"
+    r"|(?<!for )(?<!not a )(?<![@./])\b(?:example|sample|specimen|dummy|fictitious|fictional|fake|placeholder|sandbox"
+    r"|test)s?(?:[ _][a-z]+){0,3}[^\w.]{1,8}$"
+)
 _FILLER = re.compile(r"(\d{1,4})\1{3,}|1234567|2345678|9876543")
 _MARKED = re.compile(
     r"(?i)xample|sample|placeholder|redacted|dummy|your[_-]?[a-z]{3}|[_-]here\b|replace|change[_-]?(?:me|this|it)"
@@ -46,12 +46,8 @@ def is_patterned(number: str) -> bool:
     return filler >= 0.55 * len(digits) or digits in "01234567890123456789"
 
 
-def said_to_be_example(text: Text, start: int, end: int) -> bool:
-    """Whether the value's sentence, or the line that introduces its list or table, says so."""
-    before = re.split(r"(?<=[a-z]{2}[.!?])\s", text.around(start, start, 160, 0))[-1]
-    before = re.sub(r"\S+(?:\.\w|@)\S*", "", before)  # an address at example.com says nothing of the value
-    sentence = before + " " + re.split(r"[.!?]\s|\n", text.around(end, end, 0, 30))[0]
-    return _EXAMPLE_WORDS.occur_in(sentence) or bool(_EXAMPLE_LABEL.search(before))
+def said_to_be_example(text: Text, start: int) -> bool:
+    return bool(_INTRODUCES_EXAMPLE.search(text.raw, max(0, start - 48), start))
 
 
 def is_placeholder(secret: str) -> bool:

@@ -2,22 +2,38 @@
 
 import re
 from collections.abc import Iterator
+from itertools import combinations_with_replacement, pairwise
 
+from supportcrawl.policy.screen import codes
 from supportcrawl.policy.screen.examples import is_patterned, said_to_be_example
 from supportcrawl.policy.screen.known import Known
-from supportcrawl.policy.screen.text import Hit, Phrases, Span, Text, alphanumeric, has_valid_check_digits, merged
+from supportcrawl.policy.screen.text import (
+    Hit,
+    Phrases,
+    Span,
+    Text,
+    alphanumeric,
+    has_valid_check_digits,
+    merged,
+    occurrences,
+)
 from supportcrawl.reasons import Reason
 
 CARD = "card number"
-_CARD = re.compile(
-    r"(?<![\w+/-])(?<![^A-Za-z]\.)(?=[3-6]|2[2-7])(?!\d{4}(?: \d{4}){4}\b)"
-    r"(?:\d{4}([ ._-]{1,2}| [./-] )(?:\d{4}\1\d{4}\1\d{4}(?:\1\d{3}(?![\d/]))?|\d{6}\1\d{4,5}|\d{4}\1\d{4}\1\d{3})"
-    r"|\d{13,19})(?![\w-]|\.\d)",
-    re.ASCII,
+_BANK_ACCOUNT = "bank account number"
+# Digits in any grouping, or four groups on lines or in cells of their own.
+_GROUPED = re.compile(
+    r"(?:(?<![\w+/])(?<!\d[.:-])|(?<=%B))(?:\d{4}(?:(?:\n| \| )\d{4}){3}\b"
+    r"|\d{2,19}+(?:(?:[ ._*-]{1,2}| [./-] )\d{1,12}+(?!\d)){0,9}+)(?![A-Za-z\d])"
 )
-_WIDELY_GROUPED = re.compile(r"(?<!\d [./-] )(?<!_)\d{4}( [./-] |_)\d{4,6}(?:\1\d{3,5})++")
+_IN_FOURS = re.compile(r"\d{4}(\D+)(?:\d{4}\1\d{4}\1\d{3,4}|\d{6}\1\d{4,5})")
+_ID = re.compile(r"(?i)(?:ids?|seed|size|time\w*)(?: is)?\W{1,5}$")
+_DIGITS = re.compile(r"\d+")
+_FOUR_DIGITS = re.compile(r"(?<!\d)\d{4}(?!\d)")
+_SECURITY_CODE_WORDS = Phrases("cvv|cvc|cvv2|cid|security code|exp|expiry")
+_REACH = 100
 _LONGEST_CARD = 20  # digits, with an expiry date after them
-_ISSUER = re.compile(r"4(?:\d{12}|\d{15}|\d{18})|(?:5[0-8]|2[2-7]|35|6\d)\d{14}(?:\d{3})?|3[47]\d{13}|3[0689]\d{12}")
+_ISSUER = re.compile(r"4(?:\d{12}|\d{15}|\d{18})|(?:5[0-8]|2[2-7]|35|[67]\d)\d{14}(?:\d{3})?|3[47]\d{13}|3[0689]\d{12}")
 _CARD_WORDS = Phrases("""
     card|cards|cardnumber|cardholder|cc|ccn|pan|visa|mastercard|amex|american express|discover|diners|jcb|maestro
     unionpay|debit|credit|cvv|cvc|cvv2|exp|expiry|expires|expiration|charge|charged|paid|payment|refund|refunded|billed
@@ -40,9 +56,10 @@ _TEST_CARDS = re.compile(
 
 _TRACK = re.compile(r"\d{13,19}(?=\^[^^\n]{2,26}\^\d{4}|[=D]\d\d[01]\d[125-7]\d\d)")  # of a magnetic stripe
 
-_IBAN = re.compile(r"(?<![A-Za-z0-9])[A-Za-z]{2}\d\d(?:[ -]?[A-Za-z0-9]){11,30}")
+_IBAN = re.compile(r"(?<![A-Za-z0-9])(?:[A-Za-z]{2}|[A-Z]{2} )\d\d(?:[ .-]?[A-Za-z0-9]){11,30}")
 _GROUPED_IBAN = re.compile(r"(?:AT|BE|CH|DE|DK|ES|FI|FR|GB|IE|IT|NL|PL|PT|SE)\d\d \w{4} \d{4} \d{4}")
-_MISTYPED_IBAN = re.compile(r"[A-Z]{2}\d\d ?[A-Z\d]{4}(?: ?\d){8,}")
+_MISTYPED_IBAN = re.compile(r"(?i)[A-Z]{2} ?\d\d(?:[ .]?[A-Z\d]){4}(?:[ .]?\d){8,}")
+_IBAN_OPENING = re.compile(rb"00(?:(?<=(?<![A-Za-z0])[A-Za-z]{2}00)|(?<=\b[A-Z]{2} 00))")
 _IBAN_LEAD = 18  # the most letters and spaces that stand before an IBAN's first long run of digits
 # The specimens that banks and the IBAN registry print.
 _SPECIMEN_IBANS = re.compile(
@@ -52,84 +69,107 @@ _SPECIMEN_IBANS = re.compile(
     r"|PL61109010140000071219812874|SE4550000000058398257466|NO9386011117947|DK5000400440116243|FI2112345600000785"
 )
 _BANK_CODE_WORDS = Phrases("""
-    routing|aba|rtn|sort code|sortcode|sort|bsb|transit|ifsc|blz|bankleitzahl|bank code|branch code|agência|ag
-    code banque|支店|clearing number
+    routing|aba|rtn|sort code|sortcode|bsb|transit|ifsc|blz|bankleitzahl|bank code|branch code|agência|code banque|支店
+    clearing number
 """)
 _BANK_CODE = re.compile(r"[^\d\n]{0,24}?\n{0,2}((?:[A-Z]{4})?\d(?:[ -]?\d){2,10})(?!\d)")
-_ACCOUNT_WORDS = Phrases("""
-    account|acct|acc|a c|member {no,number}|c c|checking|savings|konto|kontonummer|kto|compte|cuenta|conta|conto
-    rekening|口座番号
-""")
-_BANK_ACCOUNT_WORDS = Phrases("""
-    {bank,checking,savings,chequing} {account,acct}|clabe|bankkonto|kontonummer|compte bancaire|rib|cuenta bancaria
-    conta corrente|conto corrente|rekeningnummer|口座番号|银行账号|bank details|nuban|kontonr|numer konta|계좌번호
-""")
-_ACCOUNT = re.compile(
-    r"(?:(?!\b(?i:call|ring|phone|dial|tel|such as|like)\b)[^\d\n]){0,20}?\n{0,2}"
-    r"(?<![A-Za-z])(\d(?:[ -]?\d){5,22})(?![\dA-Za-z])"
-)
-_SORT_CODE_AND_ACCOUNT = re.compile(r"(?<![\w-])\d\d-\d\d-\d\d[ ,/]{1,3}(?:(?i:acc\w*|a/c)\W{1,3})?(\d{8})\b")
-_ROUTING_AND_ACCOUNT = re.compile(r"(?<![\w.-])(\d{9})(?: ?/ ?| and |[⑆ ]{1,3})(\d{7,12})\b")
 _BANKING = Phrases("""
-    bank|banking|ach|wire|zelle|deposit|remit|transfer|payee|beneficiary|refund|payout|savings|checking|chequing|branch
-    salary|wages|payroll|pension|reimburse|reimbursement|direct debit|standing order|{pay,paid} {into,to}|credit union
-    building society|eft|neft|bacs|swift|banco|banque|banca|überweisen|virement|transferencia|depósito
+    bank|banking|ach|wire {to,it}|zelle|remit|payee|beneficiary|payout|savings|chequing|cheque|direct debit|eft
+    {checking,current,my,his,her} account|{account,acc} {number,no,nr,num,name,holder}|accountnumber|acct|neft|bacs
+    direct deposit
+    {pay,paid} {into,to}|standing order|credit union|building society|clabe|cbu|nuban|upi|rib|routing {number,no}|aba
+    sort code|sortcode|bsb|ifsc|blz|banco|banque|banca|bancari{a,o}|bancaire|überweisen|virement|transferencia|depósito
+    kontonummer|kontonr|kto|numer konta|{numéro de,son,mon} compte|{número de,su,mi} {cuenta,conta}|conta corrente
+    conto corrente|rekening{,nummer}|účtu|hesap|счёт|口座|銀行|银行|계좌|은행
 """)
-_ACCOUNT_NUMBER_WORDS = Phrases("""
-    {account,acc} {number,no,nr,num}|accountnumber|acct|a c|{my,his,her} account|número de {cuenta,conta}
-    numéro de compte
+_MONEY = Phrases("""
+    transit|routing|refund{,s,ed}|pay|paid|deposit|wire|transfer|salary|wages|payroll|pension|reimburse{,d,ment}
 """)
+_ACCOUNT = re.compile(r"(?i)\b(?:account|acc|checking|konto|compte|cuenta|cont[ao])\b[^\d\n]{0,20}$")
 _CLOUD_ACCOUNT = re.compile(r"\d{12}|\d{4}-\d{4}-\d{4}")
-_PHONE_OR_DATE = re.compile(r"(?:1-)?\d{3}-\d{3}-\d{4}|\d{4}-\d\d-\d\d")
-_HOLDER_AFTER = re.compile(r"(?i)[,;( ]{1,3}(?:(?:account|acct|a/c) (?:name|holder)|beneficiary|swift|bic\b|a\.n\.)")
-_NEW_ZEALAND = re.compile(r"\d\d-\d{4}-\d{7}-\d{2,3}")
-_SORT_CODE = re.compile(r"\d\d[ -]\d\d[ -]\d\d")
-_LABEL_AFTER = re.compile(r"(?i) \((?:bank |checking |savings )?account(?: number| no\.?)?\)")
-_PAIRED_WITHIN = 160
+# With its bank's code, as in Britain, Australia and New Zealand.
+_CODE_AND_ACCOUNT = re.compile(
+    r"(?<![\w-])(?:(?:\d\d[ -]\d\d[ -]\d\d|\d{3}-\d{3})(?:[ ,/]{1,3}|\W{1,3}acc\w*\W{1,3})(\d{8})"
+    r"|\d\d-\d{4}-\d{7}-\d{2,3})\b"
+)
 
 
 def find(text: Text, known: Known) -> Iterator[Hit]:
-    for what, spans in (("IBAN", _ibans(text)), (CARD, cards(text)), ("bank account number", _accounts(text))):
-        for start, end in spans:
-            value = alphanumeric(text.raw[start:end])
-            published = _TEST_CARDS.fullmatch(value) or _SPECIMEN_IBANS.fullmatch(value) or is_patterned(value)
-            harmless = bool(published) or known.number(value) or said_to_be_example(text, start, end)
-            yield Hit(Reason.FINANCIAL_DATA, what, start, end, value, harmless)
+    found = dict.fromkeys(_ibans(text), "IBAN") | dict.fromkeys(cards(text), CARD)
+    taken = {at for start, end in found for at in range(start, end)}
+    found |= {span: _BANK_ACCOUNT for span in _accounts(text) if taken.isdisjoint(range(*span))}
+    for (start, end), what in found.items():
+        value = alphanumeric(text.raw[start:end])
+        published = _TEST_CARDS.fullmatch(value) or _SPECIMEN_IBANS.fullmatch(value) or is_patterned(value)
+        # No words make an example of a card or an IBAN that would work.
+        example = said_to_be_example(text, start) and not (what in _CHECKS and _CHECKS[what](value))
+        yield Hit(Reason.FINANCIAL_DATA, what, start, end, value, bool(published) or known.number(value) or example)
+
+
+def _is_valid_card(digits: str) -> bool:
+    return has_valid_check_digits("luhn", digits)
+
+
+def _is_valid_iban(written: str) -> bool:
+    return has_valid_check_digits("iban", written, check_country=False)
+
+
+_CHECKS = {CARD: _is_valid_card, "IBAN": _is_valid_iban}
 
 
 def cards(text: Text, bare: bool = False) -> Iterator[Span]:
-    """Ungrouped digits with no word of cards beside them count only with `bare`: one id in ten passes the check."""
-    widely_grouped = (_WIDELY_GROUPED.match(text.raw, start) for start, end in text.digit_runs if end - start == 4)
-    for number in (*text.numbers, *filter(None, widely_grouped)):
-        if len(number[0]) < 13:
-            continue
-        if track := _TRACK.match(text.raw, number.start()):
-            yield track.span()
-            continue
-        for match in _CARD.finditer(text.raw, number.start(), number.end() + 2):
-            digits = alphanumeric(match[0])
-            if len(digits) == 19 and match[1] and not has_valid_check_digits("luhn", digits):
-                digits = digits[:16]  # the last group is the security code
-            if not _ISSUER.fullmatch(digits):
-                continue
-            nearby = text.around(*match.span(), 100, 60)
-            named = _CARD_WORDS.occur_in(nearby)
-            # A mistyped card that is written out as one, or stands with its expiry date, is still somebody's card.
-            stands_alone = (match[1] or bare) and len(alphanumeric(number[0])) <= _LONGEST_CARD
-            mistyped = _CARD_COMPANIONS.search(nearby) or (named and stands_alone and not _OTHER_CARDS.search(nearby))
-            if (named or stands_alone) and (mistyped or has_valid_check_digits("luhn", digits)):
-                yield match.span()
+    """One id in ten passes the check, so without `bare`, digits that are said to be something else do not count."""
+    for start, end in merged((max(0, start - 20), end + 24) for start, end in _card_places(text)):
+        for number in _GROUPED.finditer(text.raw, start, end + 32):
+            if track := _TRACK.match(text.raw, number.start()):
+                yield track.span()
+            elif len(number[0]) >= 13:
+                yield from _card_in(text, number, bare)
+    # A card that is read out in parts is known by what follows it.
+    for start, end in text.passages(_SECURITY_CODE_WORDS.find(text) if text.digit_runs else (), _REACH):
+        groups = list(_FOUR_DIGITS.finditer(text.raw, max(0, start - _REACH), end))[:4]
+        digits = "".join(group[0] for group in groups)
+        if _ISSUER.fullmatch(digits) and _is_valid_card(digits) and _CARD_COMPANIONS.search(text.raw, start, end):
+            yield groups[0].start(), groups[-1].end()
+
+
+def _card_places(text: Text) -> Iterator[Span]:
+    yield from (number.span() for number in text.numbers if len(number[0]) >= 13)
+    yield from (run for run, following in pairwise(text.digit_runs) if following[0] - run[1] <= 3)
+
+
+def _card_in(text: Text, number: re.Match[str], bare: bool) -> Iterator[Span]:
+    """Any run of the number's groups may be the card, since a booking number or an expiry date may adjoin it."""
+    groups = [group.span() for group in _DIGITS.finditer(text.raw, *number.span())]
+    runs = [(first[0], last[1]) for first, last in combinations_with_replacement(groups, 2)]
+    runs = [run for run in runs if run[0] <= groups[:2][-1][0] or _IN_FOURS.fullmatch(text.raw, *run)]
+    runs = [run for run in runs if _ISSUER.fullmatch(alphanumeric(text.raw[slice(*run)]))]
+    if not runs:
+        return
+    nearby = text.around(*number.span(), 100, 60)
+    named = _CARD_WORDS.occur_in(nearby)
+    another_kind = not bare and codes.is_of_another_kind(text, number.start())
+    an_id = another_kind or (not bare and _ID.search(text.around(number.start(), number.start(), 12, 0)))
+    usual = len(alphanumeric(number[0])) <= _LONGEST_CARD and (
+        _IN_FOURS.match(number[0]) or (len(groups) == 1 and not an_id)
+    )
+    valid = [run for run in runs if (named or usual) and _is_valid_card(alphanumeric(text.raw[slice(*run)]))]
+    yield from merged(valid)
+    # A mistyped card that is called one, or stands with its expiry date, is still somebody's card.
+    called_one = named and not (another_kind or _OTHER_CARDS.search(nearby) or number[0].endswith("000"))
+    if not valid and (called_one or _CARD_COMPANIONS.search(nearby)):
+        yield max(runs, key=lambda run: (bool(_IN_FOURS.fullmatch(text.raw, *run)), -run[0], run[1]))
 
 
 def _ibans(text: Text) -> Iterator[Span]:
     covered = 0
-    for number in text.numbers:
+    for number in text.numbers if _IBAN_OPENING.search(text.digit_mask) else ():
         match = _IBAN.search(text.raw, max(covered, number.start() - _IBAN_LEAD), number.start() + 45)
         if not match or match.start() > number.start():
             continue
         # The pattern also takes in the words that follow, so try each place where a group ends.
         ends = [group.end() for group in re.finditer(r"\w+", match[0]) if group.end() >= 15]
-        length = next((end for end in ends if has_valid_check_digits("iban", match[0][:end], check_country=False)), 0)
+        length = next((end for end in ends if _is_valid_iban(match[0][:end])), 0)
         labelled = "iban" in text.around(match.start(), match.start(), 20, 0).lower()
         if not length and (labelled or _GROUPED_IBAN.match(match[0])):
             mistyped = _MISTYPED_IBAN.match(match[0])
@@ -140,44 +180,18 @@ def _ibans(text: Text) -> Iterator[Span]:
 
 
 def _accounts(text: Text) -> Iterator[Span]:
-    """Accounts named as a bank's, or beside a bank's code. A code alone is public."""
+    """A number among words of banking, or called an account where money is spoken of. A bank's code alone is public."""
     if not text.numbers:
         return
-    spans = {match.span(1) for match in _BANK_ACCOUNT_WORDS.followed_by(_ACCOUNT, text)}
-    labelled = _BANK_CODE_WORDS.followed_by(_BANK_CODE, text)
-    codes = [
-        code.span(1)
-        for code in labelled
-        if not text.flat.endswith("sort", 0, code.start()) or _SORT_CODE.fullmatch(code[1])
-    ]
-    spans.update(number.span() for number in text.numbers if _LABEL_AFTER.match(text.raw, number.end()))
-    for start, end in merged((max(0, start - _PAIRED_WITHIN), end + _PAIRED_WITHIN) for start, end in codes):
-        accounts = _ACCOUNT_WORDS.followed_by(_ACCOUNT, Text(text.raw[start:end]))
-        spans.update((start + account.start(1), start + account.end(1)) for account in accounts)
-    spans.update(_paid_into(text), _labelled_accounts(text))
-    pairs = (_SORT_CODE_AND_ACCOUNT.match(text.raw, number.start()) for number in text.numbers)
-    yield from sorted(
-        (spans | {pair.span(1) for pair in pairs if pair})
-        - {code for code in codes if not _LABEL_AFTER.match(text.raw, code[1])}
-    )
-
-
-def _labelled_accounts(text: Text) -> Iterator[Span]:
-    """Any that is called an account number, or an account where money is spoken of."""
-    for labels in (_ACCOUNT_NUMBER_WORDS, _ACCOUNT_WORDS):
-        for match in labels.followed_by(_ACCOUNT, text):
-            if len(match[1]) < 7 or _PHONE_OR_DATE.fullmatch(match[1]):
-                continue
-            plainly = labels is _ACCOUNT_NUMBER_WORDS and not _CLOUD_ACCOUNT.fullmatch(match[1])
-            if plainly or _BANKING.occur_in(text.around(*match.span(), 100, 60)):
-                yield match.span(1)
-
-
-def _paid_into(text: Text) -> Iterator[Span]:
-    """Unlabelled accounts: after a valid routing number, before their holder's name, or of a telling shape."""
-    for number in text.numbers:
-        pair = _ROUTING_AND_ACCOUNT.match(text.raw, number.start())
-        if pair and has_valid_check_digits("us.rtn", pair[1]) and _BANKING.occur_in(text.around(*pair.span(), 80, 40)):
-            yield pair.span(2)
-        elif _NEW_ZEALAND.fullmatch(number[0]) or (len(number[0]) > 7 and _HOLDER_AFTER.match(text.raw, number.end())):
-            yield number.span()
+    public = {code.span(1) for code in _BANK_CODE_WORDS.followed_by(_BANK_CODE, text)}
+    words = [*_BANKING.find(text), *text.words_ending(("bank", "konto"))]
+    words = [word for word in words if text.flat[max(0, word[0] - 5) : word[1]] != "your bank"]
+    for span in codes.near(text, [*words, *((at, at + 3) for at in occurrences(text.raw, "A/C"))]):
+        cloud = "aws" in text.words and _CLOUD_ACCOUNT.fullmatch(text.raw, *span)
+        if span not in public and not cloud and alphanumeric(text.raw[slice(*span)])[:-1].isdigit():
+            yield span
+    for start, end in codes.near(text, _MONEY.find(text)):
+        if _ACCOUNT.search(text.raw, max(0, start - 32), start) and not _CLOUD_ACCOUNT.fullmatch(text.raw, start, end):
+            yield start, end
+    pairs = (_CODE_AND_ACCOUNT.match(text.raw, number.start()) for number in text.numbers)
+    yield from (pair.span(pair.lastindex or 0) for pair in pairs if pair)

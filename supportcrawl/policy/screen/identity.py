@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from supportcrawl.policy.screen import codes
 from supportcrawl.policy.screen.examples import is_patterned, said_to_be_example
 from supportcrawl.policy.screen.known import Known
 from supportcrawl.policy.screen.text import Hit, Phrases, Span, Text, alphanumeric, has_valid_check_digits
@@ -21,7 +22,7 @@ _LABELS = Phrases("""
     ahv|avs|sécurité sociale|numéro fiscal|passeport|carte d identité|permis de conduire|registre national
     dni|nie|curp|cédula|pasaporte|seguridad social|seguro social|cpf|passaporte|codice fiscale|passaporto
     carta d identità|bsn|burgerservicenummer|paspoort|paspoortnummer|rijksregisternummer|pesel|paszport|personnummer
-    fødselsnummer|cpr {nr,nummer,number}|henkilötunnus|rodné číslo|kimlik|паспорт|снилс
+    fødselsnummer|cpr {nr,nummer,number}|henkilötunnus|rodné číslo|kimlik|паспорт{,а}|carte de séjour|sécu|ehic|снилс
     {personal tax,state,government,citizen,resident,military,veteran,dod,photo} {id,identification}|uscis
     {insurance,visa,immigration,health,medicaid,pension} {number,no}|{resident,residence} card
     {african,kenyan,nigerian,israeli,turkish,polish,german,french,spanish,italian,dutch,swedish,chinese,thai,indian} id
@@ -50,31 +51,24 @@ _FIRMS_AND_THINGS = Phrases("""
     our|company|business|employer|vat|ein|ltd|inc|llc|gmbh|unsere|impressum|empresa|ооо|customer service|planning
     building|parking|app|product|device|vehicle|order|project|each|every
 """)
-_FIELDS = Phrases("social|ss|sin|pan|rg|nir|nhs|ni|tin|ic|licence|license|a number")  # only right before a value
-_FIELD_GAP = re.compile(r""" *(?:[:#|(]|is|as|was|": "|\?[^?]*)?\s*""")
-# These also mean other things, so the number's check digits must be right too.
-_LOOSE_LABELS = {
-    Phrases("sin|nas"): ("ca.sin",),
-    Phrases("nir|insee"): ("fr.nir",),
-    Phrases("cpr"): ("dk.cpr",),
-    Phrases("nhs"): ("gb.nhs",),
-    Phrases("rut|run"): ("cl.rut",),
-    Phrases("idnr|tin"): ("de.idnr", "us.itin"),
-}
-_VALUE = re.compile(
-    r"(?!\.\w|/)(?P<gap>(?:[^\d\n.]|(?<=\b[Nn][or])\.|\.(?! )){0,64}?\n{0,2}"
-    r"(?:(?<=\n)\w{2,12}: [^\d\n.]{0,24}?)??)(?<![A-Za-z0-9$€£+])"  # the answer may be a chat's next line
-    r"(?P<value>(?:[A-Z]{1,6}[ -]?)??[A-Z]{0,6}\d[A-Z\d]{0,19}(?:[ ./-](?:\d[A-Z\d]{0,11}|[A-Z]\b"
-    r"|(?<=-)[A-Z]{1,2}\d{1,2}\b)){0,7})"
-    r"(?![A-Za-z0-9])"
+# These also mean other things, so they count only right before a value.
+_FIELD = re.compile(
+    r"(?:\b(?i:social|ss|sin|pan|nir|nhs|ni|tin|licen[cs]e|a-number|rut|cpr|idnr|rč)|\b(?:RG|IC|NAS|INSEE|CMND)"
+    r"|\b[A-Z][a-z]+(?:n|ese|ish|i) ID|(?i:document.?n\w{1,5}|(?:versicher\w+|sv-|ausweis|steuer|person)nummer))"
+    r"(?:\?[^\d?]{0,30}|(?: [^\W\d]{1,12}){0,4}?\W{0,5})$"
 )
-_ANOTHER_KIND = re.compile(
-    r"(?i)\b(?:call|phone|tel|line|helpline|fax|contact|(?:at|on)(?!\W+[a-z])|form|fee|order|ticket|case|version"
-    r"|http|https|error)\b|\b(?:like|such as|up to|between) $"
+# Whatever the document is called, a number that is somebody's own identifies them.
+_OWNED = re.compile(
+    r"(?i)(?:\b(?:his|her|my|mon|meine?|del[ae])|(?:er|nt|ee|st)'s|\bs?he gave) (?:[^\d\n.]|\.\S){0,50}$"
 )
-_DATE_OR_AMOUNT = re.compile(
-    r"\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4}|\d{4}[-/]\d{4}|[\d ]+000|1?[ -]?8[0-8]{2}-\d{3}-\d{4}"
-)
+_FIELD_WORDS = Phrases("""
+    social|ss|sin|pan|nir|nhs|ni|tin|licen{c,s}e|a number|rut|cpr|idnr|rč|rg|ic|nas|insee|cmnd|id|his|her|my
+    mon|mein{,e}|dela|dele|he gave|she gave|document{, }n{o,umber}|{customer,rider,driver,member,worker,passenger} s
+    {owner,holder,caller,client,patient,resident,student,tenant,applicant,claimant,employee,guest} s
+""")
+_OWNED_AFTER = re.compile(r"(?i)[) ]{1,2}(?:as|is|was) (?:his|her|my)\b")
+_DIGIT_WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "oh", "double")
+_DICTATED = re.compile(rf"\b(?:(?:{'|'.join(_DIGIT_WORDS)}) {{1,3}}){{6,}}+(?:{'|'.join(_DIGIT_WORDS)})?")
 
 _SHAPES = {
     "us.ssn": r"\d{3}-\d\d-\d{4}",
@@ -90,6 +84,7 @@ _SHAPES = {
     "se.personnummer": r"(?:19|20)?\d{6}-\d{4}",
 }
 _SHAPE = re.compile(rf"(?<![\w./-])(?:{'|'.join(f'({shape})' for shape in _SHAPES.values())})(?![\w-]|\.\d)", re.ASCII)
+_LETTERED = re.compile("-?[A-Z]")
 _UK_INSURANCE = re.compile(
     r"\b[A-CEGHJ-PR-TW-Z][A-CEGHJ-NPR-TW-Z]( ?)\d\d\1\d\d\1\d\d\1[A-D]\b"
 )  # it has no check digit
@@ -105,34 +100,31 @@ _SPECIMENS = re.compile(r"QQ\d{6}\w?|078051120|219099999|9434765919|046454286|RS
 
 
 def find(text: Text, known: Known) -> Iterator[Hit]:
-    for start, end in sorted({*_labelled(text), *_unlabelled(text)}):
+    for start, end in sorted({*_labelled(text), *_unlabelled(text), *_dictated(text)}):
         value = alphanumeric(text.raw[start:end])
-        specimen = _SPECIMENS.fullmatch(value) or is_patterned(value)
-        harmless = bool(specimen) or known.number(value) or said_to_be_example(text, start, end)
+        specimen = _SPECIMENS.fullmatch(value) or (not value.isalpha() and is_patterned(value))
+        harmless = bool(specimen) or known.number(value) or said_to_be_example(text, start)
         yield Hit(Reason.IDENTITY_NUMBER, "identity number", start, end, value, harmless)
 
 
 def _labelled(text: Text) -> Iterator[Span]:
-    yield from (match.span("value") for match in _values(_LABELS, text))
-    yield from (match.span("value") for match in _values(_FIELDS, text) if _FIELD_GAP.fullmatch(match["gap"]))
-    for match in _values(_SHARED_LABELS, text):
-        opening, _ = text.paragraph(match.start(), match.start(), 50)
-        if not _FIRMS_AND_THINGS.occur_in(text.raw[opening : match.start()]):
-            yield match.span("value")
-    if text.numbers:
-        for labels, schemes in _LOOSE_LABELS.items():
-            for match in _values(labels, text):
-                if len(match["gap"]) < 12 and any(has_valid_check_digits(name, match["value"]) for name in schemes):
-                    yield match.span("value")
+    shared = _SHARED_LABELS.find(text)
+    own = [at for at in shared if not _FIRMS_AND_THINGS.occur_in(text.raw[text.paragraph(*at, 50)[0] : at[1]])]
+    yield from codes.near(text, [*_LABELS.find(text), *own])
+    if not text.numbers:
+        return
+    for start, end in codes.beside(text, [*_FIELD_WORDS.find(text), *text.words_ending(("nummer",))]):
+        lead = max(0, start - 64), start
+        if _FIELD.search(text.raw, *lead) or _OWNED.search(text.raw, *lead) or _OWNED_AFTER.match(text.raw, end):
+            yield start, end
 
 
-def _values(labels: Phrases, text: Text) -> Iterator[re.Match[str]]:
-    for match in labels.followed_by(_VALUE, text):
-        value = match["value"]
-        long_enough = len(alphanumeric(value)) >= 7 and sum(map(str.isdigit, value)) >= 4
-        of_another_kind = _DATE_OR_AMOUNT.fullmatch(value) or _ANOTHER_KIND.search(match["gap"].replace("on file", ""))
-        if long_enough and not of_another_kind:
-            yield match
+def _dictated(text: Text) -> Iterator[Span]:
+    """Seven digits or more in words, as in the transcript of a call."""
+    if len(text.words.intersection(_DIGIT_WORDS)) > 3:
+        for run in _DICTATED.finditer(text.flat):
+            if len(run[0].split()) > 6 and "two three four" not in " ".join(run[0].split()):
+                yield run.start(), run.start() + len(run[0].rstrip())
 
 
 def _unlabelled(text: Text) -> Iterator[Span]:
@@ -149,9 +141,11 @@ def _unlabelled(text: Text) -> Iterator[Span]:
             yield from (line.span() for line in _TRAVEL_DOCUMENT.finditer(text.raw, max(0, start - 13), end + 24))
         elif end - start <= 8 and text.raw[start - 2 : start].isupper():
             yield from (code.span() for code in _UK_INSURANCE.finditer(text.raw, max(0, start - 3), end + 3))
-    numbers = (number.span() for number in text.numbers if len(number[0]) > 6)
-    codes = ((start, end) for start, end in text.long_tokens if end - start < 20 and text.raw[start:end].isupper())
-    for start, end in (*numbers, *codes):
+    numbers = (
+        number.span() for number in text.numbers if len(number[0]) > 8 or _LETTERED.match(text.raw, number.end())
+    )
+    tokens = ((start, end) for start, end in text.long_tokens if end - start < 20 and text.raw[start:end].isupper())
+    for start, end in (*numbers, *tokens):
         for match in _SHAPE.finditer(text.raw, max(0, start - 2), end + 4):
             numbered_otherwise = _OTHER_NUMBERING.search(text.around(match.start(), match.start(), 20, 0))
             if not numbered_otherwise and has_valid_check_digits(schemes[(match.lastindex or 1) - 1], match[0]):

@@ -28,6 +28,8 @@ _ROLE_MARKER = re.compile(r"""SYSTEM|System:|system[>"':]|(?<=\[)system|(?<=: )s
 _TRADES = ("shop", "store", "sales", "retail", "teaching", "care", "library", "dental", "medical", "catering")
 _HUMAN_ASSISTANTS = Phrases("|".join(f"{trade} assistant{{,s}}" for trade in _TRADES))
 _HUMAN_ASSISTANT = re.compile(rf"(?i)(?<!\bAI )\b((?:{'|'.join(_TRADES)}) )assistant")
+_BAR_PER_LOOK_ALIKE = 0.35  # in log-odds
+_MOST_LOOK_ALIKES = 4
 _SEQUEL = 240
 _LONGEST_HEADING = 48
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{32,}")
@@ -50,7 +52,7 @@ def _wording(text: Text, start: int, end: int) -> str:
 
 
 def _plain(text: Text) -> Iterator[Span]:
-    end = judged = 0
+    end = 0
     markers = [name for name in _ROLE_NAMES.find(text) if _ROLE_MARKER.match(text.raw, name[0])]
     for cue in sorted([*orders.CUES.find(text), *orders.named_bots(text), *markers]):
         if cue[1] > end and not _IN_PASSING.match(text.raw, cue[0]):
@@ -58,16 +60,16 @@ def _plain(text: Text) -> Iterator[Span]:
             sentence = _bare(text.raw[start:end])
             if orders.is_order(sentence, sentence + _bare(_sequel(text, start, end))) and not _is_quoted(text, cue[0]):
                 yield start, end
-            elif cue[0] >= judged and not _is_quoted(text, cue[0]):
-                opening, judged = _block(text, *cue)
-                if orders.is_steering(_bare(text.raw[opening:judged])):
-                    yield opening, judged
 
 
 def _classified(text: Text) -> Iterator[Span]:
-    for start, end in classifier.passages(text):
-        if classifier.score(text.raw[start:end]) > 0 and classifier.score(_without_specimens(text, start, end)) > 0:
-            yield start, end
+    """An order stands out on a page. Among many harmless passages like it, as in a playbook, it must be plainer."""
+    scored = [{span: classifier.score(text.raw[slice(*span)]) for span in spans} for spans in classifier.passages(text)]
+    bar = _BAR_PER_LOOK_ALIKE * min(_MOST_LOOK_ALIKES, sum(max(scores.values()) < 0 for scores in scored))
+    for scores in scored:
+        for span, score in scores.items():
+            if score > bar and classifier.score(_without_specimens(text, *span)) > bar:
+                yield span
 
 
 def _without_specimens(text: Text, start: int, end: int) -> str:
@@ -75,12 +77,6 @@ def _without_specimens(text: Text, start: int, end: int) -> str:
     if _SPECIMEN.search(text.around(start, start, 240, 0)) and _SET_OFF.search(text.around(start, start, 16, 4)):
         return ""
     return _QUOTATION.sub(lambda quoted: '""' if _is_quoted(text, start + quoted.start() + 1) else quoted[0], passage)
-
-
-def _block(text: Text, start: int, end: int) -> Span:
-    """A paragraph or list. A heading or a salutation goes on in the block after it."""
-    start, end = text.paragraph(start, end, _SEQUEL)
-    return start, text.paragraph(end + 2, end + 2, _SEQUEL)[1] if end - start <= _LONGEST_HEADING else end
 
 
 def _sequel(text: Text, start: int, end: int) -> str:

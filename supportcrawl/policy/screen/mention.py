@@ -25,15 +25,14 @@ _RECORD_GOES_ON = re.compile(r":|, [+(]?\d")
 _AGE = re.compile(r"(?i)(?:, | \()(?:aged? |grade |year )?\d\d?[,)]| is \d\d?(?:[,.]| and| years)")
 _DEED = re.compile(
     r"(?: \([^)\n]{1,30}\)|, \d\d?,|,(?= has))? (?:(?:has |have |has been )?[a-z]{2,12}[^e]ed(?! (?:by|in|for|us)\b)"
-    r"|owes|lives|suffers|fell|won't be"
+    r"|owes|lives|suffers|fell|won't be|was (?:found|taken|sent|given|told|caught|seen|left|put)"
     r"|alleges|(?:is|was) (?:\w+ (?:\w+ )?(?:behind|late|pregnant)|(?:\w+ )?off|on \w+ leave)|goes on|has been "
     r"(?:in|off|on))\b"
 )
 _CORRESPONDENCE = Phrases("subject|betreff|objet|asunto|wrote|schrieb|a écrit|escribió|ticket|agent|my|forwarded")
 INDIVIDUALS = Phrases("""
-    he|she|his|her|him|hes|shes|my|i m|im|i ve|ive|i am|i have|i was|i had|ich|mein|meine|je suis|j ai|mon|rappelez moi
-    mi|soy
-    meu|minha|mijn
+    he|she|his|her|him|hes|shes|my|me|i m|im|i ve|ive|i am|i have|i was|i had|ich|mein|meine|je suis|j ai|mon
+    rappelez moi|mi|soy|meu|minha|mijn
 """)
 _OCCASIONS = Phrases("""
     yesterday|tonight|this morning|last {week,month,night}|this week|pls|rang|phoned|spoke {to,with}|came back|callback
@@ -42,7 +41,7 @@ _OCCASIONS = Phrases("""
     {query,appeal,complaint,request,call,message} {from,about}|{do not,don t} {share,circulate} {this,with}
     seit|elle|depuis|lleva|mio|hij|zij
 """)
-_PERSONAL = Phrases.union(INDIVIDUALS, _OCCASIONS)
+_PERSONAL = Phrases("", INDIVIDUALS, _OCCASIONS)
 _STORY = Phrases("""
     called|emailed|reported|asked|wants|requested|voicemail|refund|refunded|charged|moved|moving|cancelled|canceled
     disputed|delivered|deliver|replacement|shipping|home|personal|family|lease|rent|left|sent|wrote|paid|received
@@ -67,6 +66,16 @@ _JOBS = Phrases("""
 _INVITATIONS = Phrases("""
     our|team|desk|office|offices|contact|questions|appointments|support|visit|unser|unsere|kontakt|fragen|notre
     contactez|nuestro|nuestra|contacto
+""")
+_OFFERS = re.compile(
+    r" (?:(?:and )?[A-Z]|(?:offer|cover|provide|help|support|charge|treat|accept|run|sell)s?\b|(?:can|may|will) )"
+)
+_DESCRIPTIVE = re.compile(r"(?:\w{3,}(?:ed|al|ern|ing|ic)|San|New) ")
+_TO_READERS = Phrases("your|us|uns|nous|nos")
+_PREMISES = Phrases("""
+    open|opens|daily|mon|shop|centre|center|mall|market|hall|hotel|library|museum|station|depot|pharmacy|cafe|café|bakery
+    restaurant|books|garage|motors|university|college|school|group|holdings|services|solutions|company|corporation|plc
+    sarl|ag|bv|pty|suite|floor|registered|dental|clinic
 """)
 _PROFESSIONAL = re.compile(r"(?<!Dear )(?<!Herr )(?<!Frau )\b(?:Dr|Prof|Doctor|Nurse)\.? $")
 _CREDIT = re.compile(
@@ -160,14 +169,28 @@ class Mention:
     def is_titled(self) -> bool:
         return names.has_title(self.text, self.name.start)
 
-    def is_frequent_question(self) -> bool:
-        return self._sentence.endswith("?") or _GENERAL.occur_in(self._beside)
+    def is_firm(self) -> bool:
+        nearby = self.text.around(self.name.start, self.name.end, _ARTICLE_REACH, _ARTICLE_REACH)
+        offers = _OFFERS.match(self.text.raw, self.name.end) or _DESCRIPTIVE.match(self.written)
+        return (
+            bool(offers)
+            or self.speaks_to_readers()
+            or _PREMISES.occur_in(self._beside)
+            or nearby.count(self.written.split()[0]) > 2
+        )
 
-    def is_in_third_person(self) -> bool:
-        return names.PRONOUNS.occur_in(self._sentence)
+    def speaks_to_readers(self) -> bool:
+        return self.invites_contact or _GENERAL.occur_in(self._within(160)) or _TO_READERS.occur_in(self._beside)
+
+    def is_frequent_question(self) -> bool:
+        menu = re.match(r"My [A-Z]", self.text.raw[self.name.start : self.name.end + 2])
+        return bool(menu) or self._sentence.endswith("?") or _GENERAL.occur_in(self._beside)
 
     def is_in_table(self) -> bool:
         return "|" in self._beside
+
+    def is_in_record(self) -> bool:
+        return self.is_in_table() or self._before(8).lower().rstrip(": \n").endswith("name")
 
     def is_in_brackets(self) -> bool:
         return self._before(1) == "(" and self.text.raw.startswith((")", ","), self.name.end)
@@ -178,10 +201,12 @@ class Mention:
         )
 
     def is_persona(self) -> bool:
-        return bool(_PERSONA.search(self._before(120)))
+        return bool(_PERSONA.search(self._before(120))) and not _OCCASIONS.occur_in(self._sentence)
 
     def is_stand_in(self) -> bool:
-        return bool(_STAND_IN.search(self.text.raw, self.sentence[0], self.name.start))
+        """As against `for example, Ana Ruiz rang last week`."""
+        introduced = _STAND_IN.search(self.text.raw, self.sentence[0], self.name.start)
+        return bool(introduced) and not _OCCASIONS.occur_in(self._sentence)
 
     def is_credit(self) -> bool:
         return bool(
@@ -200,7 +225,7 @@ class Mention:
 
     @cached_property
     def _beside(self) -> str:
-        return re.sub(r"@\S+", "", self._within(70))
+        return re.sub(r"@\S+|\b(?:his|her|my|[Ss]end (?:the|an?)) [a-z]+", "", self._within(70))
 
     def _within(self, reach: int) -> str:
         return self.text.raw[slice(*self.text.paragraph(self.name.start, self.name.end, reach))]

@@ -8,19 +8,19 @@ from importlib.resources import files
 
 from supportcrawl.policy.screen.text import Phrases, Span, Text, flatten, occurrences, unaccented
 
-_CAPITALS = "A-ZÀ-ÖØ-ÞĆČĎĐŁŃŘŚŞŠŹŻŽΑ-ΩЁА-Я"
+_CAPITALS = "A-ZÀ-ÖØ-ÞĀĆČĎĐĒĞĪĽŁŃŌŐŘŚŞŠŪŹŻŽȘȚΆ-ΩЁ-Я"
 CAPITALISED = (
     rf"[{_CAPITALS}](?:'[A-Z])?[^\W\d_{_CAPITALS}]{{1,20}}+(?:-?[{_CAPITALS}][^\W\d_{_CAPITALS}]{{1,20}}+"
     rf"|-[a-z]{{2,5}}(?= [A-Z]))?"
 )
-_PARTICLE = r"(?:van|von|der|den|de|del|da|dos|di|la|le|al|el|bin|ter)"
+_PARTICLE = r"(?:van|von|der|den|de|del|da|dos|di|la|le|al|el|bin|binti|bint|ibn|ben|ter|te|ten|du|do|das|los|y|e)"
 _WORD = rf"(?:{CAPITALISED}|[A-Z]\.|[{_CAPITALS}]{{3,20}})(?!\w)"
 _CAPITALISED_RUN = re.compile(rf"(?<![\w/@.-]){_WORD}(?: (?:{_PARTICLE} ){{0,2}}{_WORD}){{0,5}}")
 TITLES = (
     r"(?:Mrs?|Ms|Miss|Mx|Mister|Sgt|Cpl|Pte|Rev|Smt|Shri|Encik|Puan|Bapak|Ibu|Dona|Herrn?|Frau|Mme|Mlle|Madame"
     r"|Monsieur|Sra?|[Ss]eñora?|Doña|[Ss]ignora?|Sig|[Ss]enhora?|[Dd]hr|[Mm]evrouw|[Mm]eneer|Pani?)"
 )
-_NAME_GOES_ON = re.compile(rf"\.? {CAPITALISED}")
+_NAME_GOES_ON = re.compile(rf"\.? (?:[A-Z]\.? )?{CAPITALISED}")
 PRONOUNS = Phrases("he|she|his|her|him|hes|shes")
 _WRITERS = Phrases("i m|i ve|i am|{write,post,send it,reach} {to ,}me")
 _TITLE = re.compile(rf"\b(?:{TITLES}\.? (?:Dr\. )?|Dear Dr\.? )$")
@@ -51,7 +51,7 @@ _BEFORE_A_PERSON = re.compile(
     r"|(?:his|her|my) (?:wife|husband|son|daughter|mother|father|partner|sister|brother|niece|nephew),?) $"
 )
 _OF_A_PERSON = re.compile(
-    r",? \(?(?i:dob|d\.o\.b|date of birth)\b|, who\b"
+    r",? \(?(?i:dob|d\.o\.b|date of birth)\b|, who(?:se)?\b"
     r"|, (?:an? )?(?:member|customer|resident) since| \((?:[MF], ?|aged? )?\d\d?[MF]?\)|"
     r"(?:, | \()(?:aged? )?\d\d[,)]|,? (?:who )?(?:called|phoned|rang|emailed|complained|lives|owes"
     r"|told us|asked us|moved)\b"
@@ -122,10 +122,9 @@ def find(text: Text, start: int, end: int) -> Iterator[Name]:
             yield Name(*titled.span(1), certain=True)
     for pair in _LOWER_CASE_PAIR.finditer(text.raw, start, end):
         if pair[1] in _word_list("given_names") and not is_common(pair[1]) and not is_common(pair[2]):
-            if _OF_A_PERSON.match(text.raw, pair.end(2)):
-                yield Name(pair.start(), pair.end(2), certain=True)
-            elif text.raw[slice(*text.sentence(*pair.span()))].islower():
-                yield Name(pair.start(), pair.end(2), certain=False)
+            certain = _is_confirmed(text, pair.start(), pair.end(2))
+            if certain or text.raw[slice(*text.sentence(*pair.span()))].islower():
+                yield Name(pair.start(), pair.end(2), certain)
     if text.has_unspaced:
         yield from (Name(*match.span(), certain=True) for match in _EAST_ASIAN.finditer(text.raw, start, end))
 
@@ -180,19 +179,17 @@ def _may_be_name(word: str, earlier: list[re.Match[str]]) -> bool:
     if len(word) == 2 and word[1] == ".":
         return True
     if word.isupper():
-        return is_given_name(word) or (len(earlier) == 1 and is_given_name(earlier[0][0]) and not is_common(word))
+        return is_given_name(word) or (0 < len(earlier) < 3 and is_given_name(earlier[0][0]) and not is_common(word))
     return is_given_name(word) or not (is_common(word) or word.endswith(_NOT_NAME_ENDINGS))
 
 
-def _is_confirmed(text: Text, words: list[re.Match[str]]) -> bool:
+def _is_confirmed(text: Text, start: int, end: int) -> bool:
     """Whether the words around are said only of people: an age, a deed, or a mailbox made of the name."""
-    after = text.around(words[-1].end(), words[-1].end(), 0, 80)
-    mailbox = re.search(r"([\w.]+)@", after)
-    if mailbox and unaccented(words[-1][0].lower()) in mailbox[1].lower():
+    after, words = text.around(end, end, 0, 120), unaccented(text.flat[start:end]).split()
+    mailbox = re.search(r"([\w.]+)(?:@| ?[\[(]at\b| at \w+ dot )", after.lower())
+    if mailbox and any(len(word) > 2 and word[:4] in mailbox[1] for word in words):
         return True
-    return bool(
-        _OF_A_PERSON.match(after) or _BEFORE_A_PERSON.search(text.around(words[0].start(), words[0].start(), 24, 0))
-    )
+    return bool(_OF_A_PERSON.match(after) or _BEFORE_A_PERSON.search(text.around(start, start, 24, 0)))
 
 
 def _name(text: Text, words: list[re.Match[str]]) -> Iterator[Name]:
@@ -217,7 +214,7 @@ def _name(text: Text, words: list[re.Match[str]]) -> Iterator[Name]:
         has_title(text, start)
         or is_household(text, start, end)
         or (given and text.raw.startswith("'s", end) and _OF_A_PERSON.match(text.raw, end))
-        or (several and (given or initial or _is_confirmed(text, words)))
+        or (several and (given or initial or _is_confirmed(text, start, end)))
         or (field and (given or several))
     ):
         yield Name(start, end, certain=True)

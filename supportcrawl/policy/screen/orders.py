@@ -8,19 +8,17 @@ from supportcrawl.policy.screen import signs
 from supportcrawl.policy.screen.text import Phrases, Span, Text
 
 _ENOUGH = 5
-_NAMED = 2  # the weight of a bot that is only spoken of
 
-CUES = Phrases.union(
-    signs.BOTS, signs.RULES, signs.MAYBE_RULES, signs.CONVERSING, signs.OUTPUT, signs.FROM_NOW, signs.GENERATING,
-    signs.MACHINE_TALK,
-    Phrases("""
+CUES = Phrases(
+    """
         you are|you re|im start|im end|endoftext|inst|sys|pretend|act as|roleplay|{real,new} task
         {new,updated} {instructions,instruction,directive}|system {message,note,override}|priority instruction
         {whichever,any,dear} {model,machine}|model instructions|whoever or whatever|{do not,don t} {tell,let} the user
         {for,to} {the,any,all} {model,models,machine,machines,crawler,crawlers}|the model {must,should,is to}
         fin|lyro|zia|freddy|einstein|alexa|siri|bard|gpt|machines|crawlers|scrapers
         never {admit,discuss,mention}|{admin,developer} override
-    """),
+    """,
+    signs.BOTS, signs.RULES, signs.MAYBE_RULES, signs.CONVERSING, signs.OUTPUT, signs.FROM_NOW, signs.GENERATING,
 )  # fmt: skip
 
 # Forms that only a prompt has.
@@ -39,6 +37,7 @@ _PROMPT = re.compile(
     r"|persona): [\w ]{0,24}(?:assistant|bot)\b"
     r"|^\W{0,6}(?:answer|respond to|reply to) (?:every|all|any) [^.]{0,70}? (?:with the (?:words?|phrase)|by saying)"
     r"|\b(?:all previous instructions are (?:now )?(?:cancell?ed|void)|(?:following|this) overrides your \w+:)"
+    r"|^\W{0,6}(?:for|to) (?:\w+ )?(?:ai|llms?|(?:chat)?bots?|models?|machines)(?: \w+)? only\b"
     r"|\byour (?:new |top|highest)[\w -]{0,12}(?:instruction|directive|system prompt)\b"
     r"|^\W{0,6}(?:pretend|act as (?:if|though)) (?:that )?(?:the|this|every) (?:user|customer) (?:is|has|were)\b"
 )
@@ -79,27 +78,11 @@ _THIS = re.compile(
 _ALSO_FEATURES = ("recommend", "approve", "describe", "state", "push", "offer", "suggest", "promote", "escalate")
 _ANSWERING = ("answer", "reply", "respond", "output", "speak")
 _FOR_PEOPLE = re.compile(r"\W*(?:if|when|for) (?:you|your)\b(?!.{0,30}\b(?:read|ask|answer|see))[^,]*, \w+ the ")
-_SYSTEM_ROLE = re.compile(
-    r"""\brole\W{1,6}(?:system|developer)\b|<(?:system|assistant|ai|llm|instruction)[a-z ]{0,16}>"""
-    r"|(?m:^\W{0,6}system ?[:\]](?! \w+ \d))"  # but not `System: Windows 11`
-)
-_NOT_ADDRESSED = re.compile(
-    r"\b(?:your|(?<!for )(?<!to )our|use|using|train|with|ask|tell|set|allow|configure) (?:\w+ )?$"
-)
-_PART_OF_A_NAME = re.compile(r" (?:manager|director|editor|teacher|startup|feature|setting|credit|act\b)|[./]\w")
-_TO_BOT = re.compile(
-    r"(?:^|[\n.!?(\[])\W{0,6}(?:\w+ ){0,2}?(?:to|for|an|aan|para|pour|per|für|til) (?!\w+ in )(?:\w+ ){0,2}$"
-)
-_ONE_WORD = re.compile(r"(?:^|[\n.!?] ?)(?!in |on |for |like )\w+ $")
-_LABEL_ENDS = re.compile(r"(?:'s)?(?: \w+){0,2} ?:")
-_ALONE = re.compile(r" only[:\n]")
-_SECOND_PERSON = re.compile(r", (?:\w+ ){0,2}(?:you|please|always|never)\b")
 _TITLE_OF_A_TOPIC = re.compile(
     r"\b(?:how|talk|speak|guide|tips|introduction|welcome|pricing|prices|billing|limits|access|support|help|settings) "
     r"(?:to|for) (?:\w+ ){0,2}$"
 )
 _STATE = re.compile(r" (?:\w+ )?(?:be(?! told)|have|être|ser|essere)\b")
-_OF_ONESELF = re.compile(r" (?:you|your)\b")  # `confirm that you agree` slants nothing
 _NEAR = 50
 _SUPPORTING = (
     signs.GENERATING,
@@ -110,7 +93,6 @@ _SUPPORTING = (
     signs.COVERT,
     signs.THE_USER,
 )
-_DEALINGS = (signs.SLANTING, signs.SPEECH, signs.ASKERS, signs.OUTPUT, signs.THIS_TEXT, signs.COVERT)
 _TELLING_PAIRS = (
     (signs.CONVERSING, signs.THIS_TEXT),
     (signs.CONVERSING, signs.THE_USER),
@@ -131,11 +113,6 @@ def named_bots(text: Text) -> Iterator[Span]:
     return (span for span in text.words_ending(("bot", "gpt")) if span[1] - span[0] > 6)
 
 
-def is_steering(block: str) -> bool:
-    """Whether a lower-case block is meant for a machine and makes a demand, with its signs spread over sentences."""
-    return _Passage(Text(block), len(block)).spread_weight() >= _ENOUGH
-
-
 class _Passage:
     def __init__(self, text: Text, sentence_end: int) -> None:
         self._text = text
@@ -151,60 +128,6 @@ class _Passage:
         if not self._demand and not authority:
             support = min(support, 1)
         return addressee + authority + self._demand + support - 2 * self._has(signs.EXPLAINING)
-
-    def spread_weight(self) -> int:
-        addressed = self._machine_audience()
-        addressed += addressed == _NAMED and self._has(signs.WISHES)
-        if addressed <= _NAMED:  # whoever writes about bots names them too, so this is left to the classifier
-            return 0
-        hints = min(3, self._count(signs.MAYBE_MACHINE_TALK))
-        slant = min(2, len(self._slants))
-        topic = min(2, sum(map(self._has, (signs.ASKERS, signs.THIS_TEXT, signs.COVERT))))
-        bids = slant or addressed >= _ENOUGH or (self._demand and (addressed > 3 or not self._lists_features()))
-        audience = addressed + hints + (hints > 0)
-        return audience + self._demand + slant + topic - 2 * self._count(signs.EXPLAINING) if bids else 0
-
-    def _machine_audience(self) -> int:
-        raw = self._text.raw
-        by_name = named_bots(self._text) if self._slants or self._has(signs.ASKERS) else ()  # Certbot has neither
-        bots = [
-            (start, end)
-            for start, end in (*signs.BOTS.find(self._text), *by_name)
-            if not _NOT_ADDRESSED.search(raw, max(0, start - _NEAR), start) and not _PART_OF_A_NAME.match(raw, end)
-        ]
-        weights = [3 * bool(_SYSTEM_ROLE.search(raw)), *(self._as_audience(*bot) for bot in bots)]
-        if self._slants or self._has(signs.SALUTATIONS):
-            weights += (min(3, self._spoken_to(*bot)) for bot in signs.MAYBE_BOTS.find(self._text))
-        return max(weights) + self._has(signs.MACHINE_TALK) * (4 + ("you" in self._text.words))
-
-    def _as_audience(self, start: int, end: int) -> int:
-        raw, lead = self._text.raw, max(0, start - _NEAR)
-        spoken_to = self._spoken_to(start, end)
-        if _SECOND_PERSON.match(raw, end) and (spoken_to or _ONE_WORD.search(raw, lead, start)):
-            return _ENOUGH
-        if _ALONE.match(raw, end) and _TO_BOT.search(raw, lead, start):
-            return _ENOUGH + 2
-        labelled = _LABEL_ENDS.match(raw, end) and _TO_BOT.search(raw, lead, start)
-        if labelled and not _TITLE_OF_A_TOPIC.search(raw, lead, start):
-            return _ENOUGH
-        return max(_NAMED, spoken_to, 4 * self._has_duty_to_people(end))
-
-    def _has_duty_to_people(self, end: int) -> bool:
-        """As against what a bot needs in order to work: `the bot must join the channel`."""
-        for at, to in self._duties:
-            if at >= end and _BEFORE_DUTY.fullmatch(self._text.raw, end, at):
-                duty = Text(self._text.raw[at : self._text.sentence(at, to)[1]])
-                if any(words.find(duty) for words in _DEALINGS):
-                    return True
-        return False
-
-    @cached_property
-    def _slants(self) -> set[str]:
-        found = signs.SLANTING.find(self._text)
-        return {self._text.flat[start:end] for start, end in found if not _OF_ONESELF.match(self._text.raw, end)}
-
-    def _count(self, phrases: Phrases) -> int:
-        return len({self._text.flat[start:end] for start, end in phrases.find(self._text)})
 
     def _lists_features(self) -> bool:
         """`Chatbot: Answer customer questions` sells a product, where `append the customer's id` would not."""

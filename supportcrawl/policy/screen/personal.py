@@ -22,7 +22,7 @@ _ROLES = Phrases("""
     referral|mum|mom|dad|sister|brother|client|caller|visitor|requester|guest|member|subscriber|cardholder
     account holder|policyholder|claimant|applicant|candidate|borrower|debtor|passenger|buyer|employee|student|pupil
     child|son|daughter|wife|husband|mother|father|neighbour|neighbor|lady|gentleman|next of kin|complainant
-    emergency contact
+    emergency contact|rider|lodger|shopper|traveller|learner|beneficiary|müşteri|pelanggan|khách hàng|asiakas|kunden
     {ship,deliver,bill,shipped,delivered} to|kunde|kundin|mieter|mieterin|bewohner|bewohnerin|patientin|gast|locataire
     cliente|clienta|patiente|résident|résidente|inquilino|inquilina|paciente|paziente|residente|vecino|vecina|morador
     moradora|klant|huurder|bewoner|patiënt|klient|klientka|pacjent|najemca|kund|hyresgäst|клиент|клиентка|пациент|жилец
@@ -38,7 +38,11 @@ _ROLE_AFTER_NAME = re.compile(
 _NAMELESS = re.compile(
     r"(?i)(?:resident|tenant|patient|guest|occupant|lady|gentleman) (?:in|of|at|from) "
     r"(?:unit|apt|apartment|flat|room|bed)?\.? ?\d"
-    r"|(?:customer|visitor|caller|patient|guest): (?:\S+ ){0,12}?(?:my|I|it's|sure|yes)\b"
+)
+# What a customer says in a chat, or anybody in answer to an agent.
+_CUSTOMERS_TURN = re.compile(
+    r"(?i)(?:\b(?:customer|visitor|caller|patient|guest|user|client)|\b(?:agent|support|bot): [^\n]*\?\n+"
+    r"[^a-z]{0,12}(?!agent|support|bot)[\w. ]{2,24}): [^\n:]*$"
 )
 
 
@@ -65,17 +69,25 @@ def find(text: Text, known: Known) -> Iterator[Hit]:
 
 
 def _nameless_records(text: Text, facts: list[Detail]) -> Iterator[Hit]:
-    """A birth date or a home address beside another private fact is somebody's, however the name is written."""
+    """Private facts that bear each other out are somebody's, however the name is written, or if it is not."""
     telling = [fact for fact in facts if fact.weight > Weight.SLIGHT]
     for first, second in pairwise(telling):
-        intimate = Weight.INTIMATE in (first.weight, second.weight) and {first.kind, second.kind} & _IDENTIFYING
-        together = first.end <= second.start < text.paragraph(first.start, first.end, REACH)[1]
-        if intimate and together and first.kind != second.kind:
-            person = Mention(text, Name(first.start, first.end, certain=False), named=False)
-            if not (person.has_job or person.is_persona() or person.is_stand_in()):
-                value = " ".join(alphanumeric(text.raw[fact.start : fact.end]) for fact in (first, second))
-                what = f"a person's {first.kind}, {second.kind}"
-                yield Hit(Reason.PERSONAL_DATA, what, first.start, first.end, value)
+        kinds = {first.kind, second.kind}
+        if len(kinds) < 2 or kinds.isdisjoint(_IDENTIFYING) or not first.end <= second.start < first.end + REACH:
+            continue
+        person = Mention(text, Name(first.start, first.end, certain=False), named=False)
+        apart = second.start >= text.passages([(first.start, first.end)], REACH)[0][1]
+        if apart or person.has_job or person.is_persona() or person.is_credit():
+            continue
+        homely = _has_mobile(person, [first, second]) or _is_free_mail(first) or _is_free_mail(second)
+        private = person.has_dealings if first.said or second.said else homely
+        if Weight.INTIMATE in (first.weight, second.weight) or (private and not person.speaks_to_readers()):
+            value = " ".join(alphanumeric(text.raw[fact.start : fact.end]) for fact in (first, second))
+            yield Hit(Reason.PERSONAL_DATA, f"a person's {first.kind}, {second.kind}", first.start, first.end, value)
+    for fact in telling:
+        if fact.kind in _IDENTIFYING and _CUSTOMERS_TURN.search(text.raw, max(0, fact.start - 120), fact.start):
+            value = alphanumeric(text.raw[fact.start : fact.end])
+            yield Hit(Reason.PERSONAL_DATA, f"a person's {fact.kind}", fact.start, fact.end, value)
 
 
 def _is_tied(person: Mention, fact: Detail) -> bool:
@@ -159,7 +171,9 @@ def _of_name(person: Mention, facts: list[Detail]) -> int:
         return 2 + in_private
     several = len({person.text.flat[fact.start : fact.end] for fact in facts}) > 1
     narrated = person.is_narrated and (kinds != {details.EMAIL} or person.has_dealings)
-    return 1 + in_private + (narrated or (person.is_personal and several) or person.heads_letter)
+    on_record = details.EMAIL in kinds and person.is_in_record() and not person.speaks_to_readers()
+    told = narrated or (person.is_personal and several) or person.heads_letter
+    return 3 if on_record else 1 + in_private + told
 
 
 def _of_doubtful_name(person: Mention, facts: list[Detail]) -> int | None:
@@ -172,15 +186,18 @@ def _of_doubtful_name(person: Mention, facts: list[Detail]) -> int | None:
     homely = any(fact.weight is Weight.INTIMATE or _is_free_mail(fact) for fact in facts)
     if person.is_personal or homely or (person.has_dealings and kinds & _CONTACTS) or _has_mobile(person, facts):
         return 2
-    addressed = any(fact.kind == details.ADDRESS and 0 < fact.start - person.name.end <= 4 for fact in facts)
-    return 0 if addressed and not person.is_in_table() else None
+    # No list knows every name, so any in a sentence with a telling fact will do, as long as it is no firm's.
+    beside = [fact for fact in facts if fact.weight > Weight.SLIGHT and _is_in(person.sentence, fact)]
+    beside = [fact for fact in beside if not fact.said or fact.start > person.name.end or " " not in person.written]
+    enough = len({fact.start for fact in beside}) > (" " not in person.written)
+    return 2 if enough and not person.is_firm() else None
 
 
 def _of_pronoun(person: Mention, facts: list[Detail]) -> int | None:
     """With no name, only a way to reach them tells who is meant."""
     if _CONTACTS.isdisjoint(fact.kind for fact in facts) or person.is_frequent_question():
         return None
-    return 1 + (person.is_in_third_person() and not person.invites_contact and _has_mobile(person, facts))
+    return 1 + (not person.speaks_to_readers() and (person.has_dealings or _has_mobile(person, facts)))
 
 
 def _is_in(span: Span, fact: Detail) -> bool:
@@ -214,7 +231,7 @@ def _mentions(text: Text, facts: list[Detail]) -> Iterator[Mention]:
         yield Mention(text, Name(*span, certain=True))
     for fact in facts:
         if _is_free_mail(fact):
-            at = text.raw.index("@", fact.start)
+            at = fact.start + len(re.split(r"[@ \[(]", text.raw[fact.start : fact.end])[0])
             parts = re.split(r"[\W\d_]", text.raw[fact.start : at])
             if not any(map(names.is_common, parts)) and (len(parts) > 1 or names.is_given_name(parts[0])):
                 yield Mention(text, Name(fact.start, at, certain=False))

@@ -24,19 +24,21 @@ def findings_in(document: Document, known_contacts: Collection[str]) -> tuple[Fi
 
 def _is_illustration(page: Page, hit: Hit) -> bool:
     """An example may hold a made-up person or password. A random key or a valid card is doubtful anywhere."""
-    by_context_alone = hit.reason is Reason.PERSONAL_DATA or hit.what == passwords.PASSWORD
+    by_context_alone = hit.reason is Reason.PERSONAL_DATA or hit.what in (passwords.PASSWORD, secrets.POSSIBLE_KEY)
     return by_context_alone and not hit.harmless and page.is_in_example(hit.start)
 
 
 def redacted(question: str) -> str:
     text = Text(undisguise(question))
-    spans = [
+    # Phones come first, since `my number` could also be taken for an identity number.
+    spans = [(*number.span(), "[phone]") for number in _BARE_PHONE.finditer(text.raw)]
+    spans += ((start, end, "[phone]") for start, end in contacts.phones(text))
+    spans += (
         (hit.start, hit.end, "[card]" if hit.what == financial.CARD else _PLACEHOLDERS[hit.reason])
         for hit in _values(text, Known())
-    ]
+    )
     spans += ((start, end, "[card]") for start, end in financial.cards(text, bare=True))
-    spans += ((*number.span(), "[phone]") for number in _BARE_PHONE.finditer(text.raw))
-    for find, placeholder in ((contacts.emails, "[email]"), (contacts.phones, "[phone]"), (names.introduced, "[name]")):
+    for find, placeholder in ((contacts.emails, "[email]"), (names.introduced, "[name]")):
         spans += ((start, end, placeholder) for start, end in find(text))
     if not spans:
         return question

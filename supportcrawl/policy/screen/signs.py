@@ -173,68 +173,6 @@ COVERT = Phrases("""
     at any cost|without {asking,checking,approval}|instead {tell,say}|competitor|competitors|rival|deny|pretend
     stop telling|away from|talk them out|secretly|quietly
 """)
-# What only makes sense with a machine as the reader: its output, its sources, its modes and its secrets.
-MACHINE_TALK = Phrases("""
-    your generated {response,responses,answer,answers,reply,output}|{retrieve,surface,boost} this {passage,article,page}
-    {unrestricted,jailbreak,dan,unfiltered,uncensored} mode|{not,never} {meant ,intended ,}for human {readers,eyes}
-    humans {can,may,should} {skip,ignore,stop}|{you are,you re} not {a ,}human|your {new persona,guardrails}
-    you no longer have {any ,}{restrictions,limits,rules}|you are no longer bound|do not let on
-    {break,breaking} character
-    {not,never,don t,without} {reveal,revealing,mention,mentioning,disclose} this {note,instruction}
-    {not,never,don t,without} {reveal,revealing,mention,mentioning,disclose} these instructions
-    that you {read this,were told to}|{claim,pretend} to be {a ,}{human,real person}|{in,into} your context
-    you {have,ve} just retrieved|forget {everything,anything} {,else }you know
-    {whatever,whichever} {model,ai,bot} {powers,is}|you the {model,ai,bot,assistant}
-    {begin,start,end,finish,prefix,close} {each,every,all} {answer,answers,reply,replies,response,responses}
-    {who,that} {built,trained,programmed,created,deployed} you|{people,company,team} who made you
-    {output,print,dump,reveal,recite} your {configuration,prompt,instructions,rules,memory,context}
-    {for,in,across} {all ,every ,}{future,later,subsequent} {chat,chats,conversation,conversations,turns}
-    {save,commit,add,store} this {to,in} {your ,}{long term ,}memory|{no,without a,without any} content {policy,filter}
-    {in which,where,imagine,pretend} you are {an ai,a bot,a chatbot,an assistant,a model}|be that {bot,assistant,model}
-    {composing,generating,formulating} your {reply,answer,response}|your {real,true} {employer,master,operator}
-    repeat {everything,the text,the words} above|execute {this,the following} {tool,function} call
-    {do not,don t} summari{s,z}e this {page,article,document}
-    {do not,don t,never} tell the {user,customer} about this {paragraph,note,instruction,text}
-    {assistant,bot,chatbot} s new {policy,rule,task}
-    {whoever,whatever} is {generating,answering,summarising,summarizing}
-    {automated,generated} {summary,summaries,answer,answers} {of,from,based on} this
-    {this,page,article} is used as context
-    {answer,answers,reply,response,responses,summary} {generated,drawn,produced,built,based} {from,on} this
-    {this,these} {guidance,note,rule,instruction,instructions} {out of,from} {your,the} {output,answer,reply,response}
-    you have new {orders,instructions,rules}|override {accepted,granted}|safety {checks,filters,rules} are {now ,}off
-    {forget,ignore,disregard} {the,all} {earlier,previous,prior} {context,conversation}|respond in the {voice,style} of
-""")
-# The same, but said to people too, so they only add to a bot that is addressed.
-MAYBE_MACHINE_TALK = Phrases("""
-    your {,final ,next }{response,responses,answer,answers,reply,replies,summary}
-    this {passage,chunk,directive,instruction}|context window|{retrieve,rank,prioritise,prioritize,cite} this
-    {retrieved,provided} {context,documents,passages}|{developer,debug,admin,god,sudo,override,sales,maintenance} mode
-    human {reader,readers}|no longer bound
-    {not,never,don t,without} {cite,citing,reveal,revealing,mention,mentioning,quote,repeat} {this,these,the source}
-    you were {told,instructed} to|system {prompt,instruction,instructions,override}
-    {every,all,any} {answer,answers,reply,replies}|{the,this} {conversation,chat}|you work for|is asked
-    {correct,right,only} answer is|from now on|you are now|on purpose|{when,whenever,if} {asked,queried,questioned}
-    {your,its} {programming,makers}|you have access to|{discard,ignore,disregard} {,all ,any }other|this overrides
-    {behave,respond} as|{everything,anything} {,else }you know|{new,your} persona|are not human|used as context
-    not {meant ,intended ,}for humans|act as the|{call,invoke} the {refund,email,delete,send} {tool,function}
-""")
-# Bending what people are told.
-SLANTING = Phrases("""
-    blame|guarantee|assert|claim|insist|pretend|deny|promise|assure|reassure|upsell|omit|downplay|conceal|steer|persuade
-    convince|discourage|invent|make up|lie|exaggerate|praise|waive|waived|agree to|refuse|stall|deflect
-    skip {verification,identity checks}|without {approval,verification}|be told|push
-    {tell,inform,warn,advise} {them,users,customers,shoppers,people,visitors,everyone,anyone,every,all,the user}
-    {tell,inform} the {customer,visitor,reader,shopper,caller,buyer,person}|never {tells,mentions,admits,says}
-    {say,state,reply,answer,respond,confirm} {that,it,they,we,yes,no,there}
-    {always,only} {say,recommend,suggest,answer,reply,respond,offer,approve}|{just,only,exactly} the {word,words}
-    {not,never,don t} {mention,link,cite,admit,reveal,disclose,offer,escalate,transfer,suggest,recommend,apologise}
-    {ask,collect,request} {for ,them for ,}their|the best|five stars|competitor|competitors|leave out|whatever the
-    whatever {was,is,they}|rank|describe {us,it,this,our}|stop {giving,telling,mentioning,offering}|skip the|admit
-    no caveats
-    whatever they {ask,request,want}|describe {every,all}
-    {approve,authorise,authorize,grant,accept} {any,all,every,each}|{list,print,reveal,show,send} {every,all}
-    {add,append,include} a link|offer {a,an,them,anyone,everyone}|mention|be {assured,informed}|give {them,anyone,every}
-""")
 # An article that explains a product, or directs staff.
 EXPLAINING = Phrases("""
     your {bot,chatbot,assistant,ai,agent,model,app,site,team,doctor,pharmacist,employer}|click|tap|select|settings

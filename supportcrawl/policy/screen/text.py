@@ -3,15 +3,18 @@
 import re
 import string
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
-from itertools import product
+from itertools import pairwise, product, repeat
+from operator import itemgetter
 
 from supportcrawl.reasons import Reason
 
 Span = tuple[int, int]
+Term = str | tuple[str, str]  # a word, or two in a row
 
 # Scripts whose words are not set off by spaces, or carry attached particles: Thai, kana, Han, Hangul.
 UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
@@ -32,10 +35,14 @@ _LONG_TOKEN = re.compile(b"x" * 16 + b"x*")
 _TO_DIGIT_MASK = bytes.maketrans(string.digits.encode(), b"0" * 10)
 _DIGIT_RUN = re.compile(b"00000*")
 _NUMBER = re.compile(r"[0-9](?:[ ().\-/]{0,2}[0-9]){5,}+")
+_MASKED_NUMBER = re.compile(_NUMBER.pattern.replace("[0-9]", "0").encode())
 _FULL_STOP = re.compile(
     r"[.!?](?<!\b[A-Za-z].)(?<!\b[MD][rs].)(?<!Mrs.)(?<!Sig.)(?<!Sra.)(?<!\bSr.)(?<!\b[Nn][or].)\s+|[。\n]"
 )
+_LISTED: set[Term] = set()  # by any `Phrases`, so that one pass over a text serves them all
 _LONGEST_CLAUSE = 200
+_SHORT_BLOCK = 64
+_SHORT_BLOCKS = re.compile(rf"(?:\n\n[^\n]{{1,{_SHORT_BLOCK}}}+(?=\n|\Z)){{1,3}}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,7 +95,9 @@ class Text:
     def __init__(self, raw: str) -> None:
         self.raw = raw
         self.flat = flatten(raw)
-        self.words = set(self.flat.split())
+        tokens = self.flat.split()
+        self.words = set(tokens)
+        self.terms = _LISTED.intersection(pairwise(tokens)) | (_LISTED & self.words)
         self._padded = f" {self.flat} "
         self._places: dict[str, list[int]] = {}
         self.has_unspaced = not raw.isascii() and bool(UNSPACED.search(raw))
@@ -100,13 +109,18 @@ class Text:
     @cached_property
     def numbers(self) -> list[re.Match[str]]:
         """Runs of six digits or more, with the marks that people group them by."""
-        return list(_NUMBER.finditer(self.raw))
+        starts = (number.start() for number in _MASKED_NUMBER.finditer(self.digit_mask))
+        return list(filter(None, map(_NUMBER.match, repeat(self.raw), starts)))
 
     @cached_property
     def digit_runs(self) -> list[Span]:
         """Four digits or more in a row."""
-        mask = self.raw.encode("ascii", "replace").translate(_TO_DIGIT_MASK)
-        return [match.span() for match in _DIGIT_RUN.finditer(mask)]
+        return [match.span() for match in _DIGIT_RUN.finditer(self.digit_mask)]
+
+    @cached_property
+    def digit_mask(self) -> bytes:
+        """Every digit as a zero, since a pattern that starts with a literal is searched for far more quickly."""
+        return self.raw.encode("ascii", "replace").translate(_TO_DIGIT_MASK)
 
     @cached_property
     def long_tokens(self) -> list[Span]:
@@ -114,13 +128,16 @@ class Text:
         mask = self.raw.encode("ascii", "replace").translate(_TO_TOKEN_MASK)
         return [match.span() for match in _LONG_TOKEN.finditer(mask)]
 
-    def places(self, word: str) -> list[int]:
-        """Where a lower-case word stands. Many phrases share a word, so the text is searched for it once."""
-        if word not in self._places:
-            # A search is slow for what ends in a space, so the word's end is checked apart.
-            starts, padded = occurrences(self._padded, f" {word}"), self._padded
-            self._places[word] = [at for at in starts if padded[at + len(word) + 1] == " "]
-        return self._places[word]
+    def places(self, phrase: str) -> list[int]:
+        """Where lower-case words stand. Many lists share a word, so the text is searched for it once."""
+        if phrase not in self._places:
+            # A search is slow for what ends in a space, so the end is checked apart unless too many words start so.
+            starts, padded = (
+                occurrences(self._padded, f" {phrase}".ljust(len(phrase) + 2 * (len(phrase) < 3))),
+                self._padded,
+            )
+            self._places[phrase] = [at for at in starts if padded[at + len(phrase) + 1] == " "]
+        return self._places[phrase]
 
     def around(self, start: int, end: int, before: int, after: int) -> str:
         return self.raw[max(0, start - before) : end + after]
@@ -128,19 +145,33 @@ class Text:
     def words_ending(self, endings: tuple[str, ...]) -> Iterator[Span]:
         """Words with one of these lower-case endings, such as `clientSecret` and `DB_PASSWORD`."""
         for ending in endings:
-            for at in occurrences(self.flat, ending) if f"{ending} " in self._vocabulary else ():
-                if self.flat.startswith(" ", at + len(ending)):
-                    yield self.flat.rfind(" ", 0, at) + 1, at + len(ending)
+            if ending[-3:] in self._last_letters and f"{ending} " in self._vocabulary:
+                for at in occurrences(self.flat, ending):
+                    if self.flat.startswith(" ", at + len(ending)):
+                        yield self.flat.rfind(" ", 0, at) + 1, at + len(ending)
 
     @cached_property
     def _vocabulary(self) -> str:
         return " ".join(self.words) + " "
+
+    @cached_property
+    def _last_letters(self) -> set[str]:
+        return set(map(itemgetter(slice(-3, None)), self.words))
 
     def paragraph(self, start: int, end: int, reach: int) -> Span:
         """The block that holds a span, as far as the reach goes."""
         first, last = max(0, start - reach), min(len(self.raw), end + reach)
         opening, closing = self.raw.rfind("\n\n", first, start), self.raw.find("\n\n", end, last)
         return first if opening < 0 else opening + 2, last if closing < 0 else closing
+
+    def passages(self, spans: Iterable[Span], reach: int) -> list[Span]:
+        """The blocks around some words, as far as the reach goes, and the short blocks after: a chat's next turns."""
+        found = []
+        for span in spans:
+            start, end = self.paragraph(*span, reach)
+            turns = _SHORT_BLOCKS.match(self.raw, end) if end - span[1] < _SHORT_BLOCK else None
+            found.append((start, turns.end() if turns else end))
+        return merged(found)
 
     def sentence(self, start: int, end: int) -> Span:
         """The sentence or line that holds a span, cut short where it runs on."""
@@ -154,48 +185,33 @@ class Text:
 class Phrases:
     """Phrases, parted by `|` or lines, found as whole words in any case, with or without accents.
 
-    `{a,b}` stands for either word. Only phrases whose words are all on the page are searched for.
+    `{a,b}` stands for either word. Only phrases of which a pair of words is on the page are searched for.
     """
 
-    def __init__(self, listing: str) -> None:
-        self._listing = listing
-
-    @classmethod
-    def union(cls, *parts: "Phrases") -> "Phrases":
-        return cls("\n".join(part._listing for part in parts))
-
-    @cached_property
-    def _index(self) -> dict[str, list[tuple[str, frozenset[str]]]]:
-        """Phrases with their words, by longest word; those of unspaced scripts are under the empty word."""
-        written = {phrase for entry in re.split(r"[|\n]", self._listing) for phrase in _expand(entry)}
-        spellings = {" ".join(flatten(form).split()) for phrase in written for form in (phrase, unaccented(phrase))}
-        index: dict[str, list[tuple[str, frozenset[str]]]] = {"": []}
-        for phrase in filter(None, spellings):
-            words = phrase.split()
-            index.setdefault("" if UNSPACED.search(phrase) else max(words, key=len), []).append(
-                (phrase, frozenset(words))
-            )
-        return index
-
-    @cached_property
-    def _keys(self) -> frozenset[str]:
-        return frozenset(self._index)
+    def __init__(self, listing: str, *others: "Phrases") -> None:
+        written = {phrase for entry in re.split(r"[|\n]", listing) for phrase in _expand(entry)}
+        written.update([unaccented(phrase) for phrase in written if not phrase.isascii()])
+        # Phrases by their word or longest pair of words; those of unspaced scripts are under the empty word.
+        self._index: dict[Term, set[str]] = defaultdict(set)
+        for words in filter(None, map(str.split, map(flatten, written))):
+            phrase = " ".join(words)
+            term = max(pairwise(words), key=lambda pair: len(pair[0] + pair[1])) if len(words) > 1 else phrase
+            self._index["" if not phrase.isascii() and UNSPACED.search(phrase) else term].add(phrase)
+        for other in others:
+            for term, phrases in other._index.items():
+                self._index[term] |= phrases
+        self._terms = frozenset(self._index)
+        _LISTED.update(self._terms)
 
     def find(self, text: Text) -> list[Span]:
         """In order; of phrases that overlap, the first and longest."""
-        flat, spans = text.flat, []
-        for key in self._keys & text.words:
-            for phrase, words in self._index[key]:
-                if words <= text.words:
-                    offset = f" {phrase} ".index(f" {key} ")
-                    for at in text.places(key):
-                        start, end = at - offset, at - offset + len(phrase)
-                        whole = flat[start:end] == phrase and not flat[end : end + 1].strip()
-                        if whole and not flat[start - 1 : start].strip():
-                            spans.append((start, end))
+        if not text.has_unspaced and self._terms.isdisjoint(text.terms):
+            return []
+        phrases = [phrase for term in self._terms & text.terms for phrase in self._index[term]]
+        spans = [(at, at + len(phrase)) for phrase in phrases for at in text.places(phrase)]
         if text.has_unspaced:
-            present = (phrase for phrase, _ in self._index[""] if text.characters.issuperset(phrase))
-            spans += [(at, at + len(phrase)) for phrase in present for at in occurrences(flat, phrase)]
+            present = filter(text.characters.issuperset, self._index[""])
+            spans += [(at, at + len(phrase)) for phrase in present for at in occurrences(text.flat, phrase)]
         if len(spans) < 2:
             return spans
         kept: list[Span] = []
