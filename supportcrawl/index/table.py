@@ -26,6 +26,8 @@ VECTOR_INDEX_FROM_ROWS = 20_000
 PARTITIONS, PROBES = 64, 24
 MAX_INDEX_PIECES = 8  # and more in a large table, whose index takes longer to build again
 CACHE_BYTES, CACHE_BYTES_PER_ROW = 2_000_000, 600  # with the vectors, a little above the indexes of one version
+# Each commit leaves a list of all fragments in this cache. At LanceDB's own size, a long crawl fills a gigabyte.
+METADATA_BYTES = 16_000_000
 _EVERY_PARTITION = 10_000
 # A search reads one version of the table for milliseconds, so older versions need not stay long.
 OLD_VERSIONS_KEPT = timedelta(minutes=2)
@@ -170,7 +172,7 @@ class ChunkTable:
     def _connect(self) -> Any:
         from supportcrawl.index import lance
 
-        self._cache = lance.Session.default()
+        self._cache = lance.Session(metadata_cache_size_bytes=METADATA_BYTES)
         options = _S3_OPTIONS if isinstance(self.files, Bucket) else None
         # Without this interval a handle never sees what other processes write.
         return lance.connect(

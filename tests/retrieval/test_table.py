@@ -63,3 +63,11 @@ def test_many_small_changes_leave_few_fragments_a_small_cache_and_every_row(tmp_
         nearest = [table.nearest(vectors[n], where, 1, table.count(where))[0].revision_id for n in (new, old, 100)]
         assert (nearest[0], nearest[1] != old, nearest[2]) == (new, True, 100)
         assert table._cache.size_bytes < 500 * len(rows)
+
+
+def test_a_long_crawls_commits_do_not_pile_up_in_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr("supportcrawl.index.table.METADATA_BYTES", 100_000)
+    table = ChunkTable(tmp_path, "chunks", create_with_dimensions=DIMENSIONS)
+    for number in range(80):
+        table.add([OPEN | {"revision_id": number, "vector": np.ones(DIMENSIONS, np.float32).tobytes()}])
+    assert table._cache.size_bytes < 1_000_000 and table.count(only("large")).total == 80
