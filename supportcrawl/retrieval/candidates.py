@@ -90,8 +90,8 @@ class Finder:
             # A pending revision stays in: it may be live by the next round, and the one before it gone.
             gone = {key for key, why in found.dropped.items() if why != State.PENDING} | chosen.passed_over.keys()
             old = releases.served_nowhere() or where.without_versions
+            limit *= 1 if just_retired or old != where.without_versions else _WIDENING
             where = replace(where, without_revisions={*where.without_revisions, *gone}, without_versions=old)
-            limit *= 1 if just_retired else _WIDENING
         found.passed_over = [pair for key, pair in passed_over.items() if key in found.lives]
         return found
 

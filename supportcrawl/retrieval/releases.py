@@ -1,6 +1,7 @@
 """Which version of each of a site's sets of docs is served. A set is the versions whose folders share a parent."""
 
 import re
+import time
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -20,6 +21,7 @@ from supportcrawl.retrieval.standing import Asker, standing_of
 
 _PRERELEASE = re.compile(r"(?<![a-z])(?:alpha|beta|rc|dev|pre|preview|snapshot|[ab](?=\d))", re.IGNORECASE)
 _TIERS = {UNRELEASED: 0, "latest": 4, "stable": 5}
+_REST = 20  # during a run, reading a site again takes no more than one part in so many of the time
 
 _SITE = bindparam("site", type_=runs.c.site.type)
 _LAST_RUN = select(*runs.c["id", "finished_at"]).where(runs.c.site == _SITE).order_by(runs.c.id.desc()).limit(1)
@@ -50,6 +52,8 @@ class _Sets:
     """All of a site's, for any asker."""
 
     stamp: object
+    last_published: int | None
+    rests_until: float = 0
     manuals: dict[str, set[str]] = field(default_factory=dict)  # by root
     # By root and version, one page for each kind of reader. Pages that are in no set are under None.
     samples: dict[str | None, dict[str | None, list[LiveRevision]]] = field(default_factory=dict)
@@ -131,17 +135,19 @@ class Releases:
         """Only a run brings a version or ends one, so the site's pages are read again only during and after one."""
         if site not in self._sets:
             run = self._db.execute(_LAST_RUN, {"site": site}).first()
-            progress = None if run and run.finished_at else self._db.scalar(_LAST_PUBLISHED)
-            stamp = self._policies[site].version, run, progress
-            sets = self._remembered.get(site)
-            if not sets or sets.stamp != stamp:
-                sets = self._remembered[site] = _read(self._db, self._policies[site], stamp)
+            stamp, sets = (self._policies[site].version, run), self._remembered.get(site)
+            published = None if run and run.finished_at else self._db.scalar(_LAST_PUBLISHED)
+            is_behind = sets and sets.last_published != published and sets.rests_until < time.monotonic()
+            if not sets or sets.stamp != stamp or is_behind:
+                started = time.monotonic()
+                sets = self._remembered[site] = _read(self._db, self._policies[site], _Sets(stamp, published))
+                sets.rests_until = started + _REST * (time.monotonic() - started)
             self._sets[site] = sets
         return self._sets[site]
 
 
-def _read(db: Connection, policy: Policy, stamp: object) -> _Sets:
-    sets, rows = _Sets(stamp), db.execute(_PAGES, {"site": policy.site}).all()
+def _read(db: Connection, policy: Policy, sets: _Sets) -> _Sets:
+    rows = db.execute(_PAGES, {"site": policy.site}).all()
     for _, _, _, _, root, manual, *_ in rows:
         if root and manual:
             sets.manuals.setdefault(root, set()).add(manual)
