@@ -48,8 +48,10 @@ def asker_of(question: str, asking: Asking, tenant: str, policies: Mapping[str, 
     day, why = today, ""
     if as_of := day_of(asking.get("as_of")):
         day, why = as_of, "that is the date asked for"
-    elif (named := day_in(question, today)) and (named[0] > today or Collection.ARCHIVE in offered):
-        day, why = named[0], f'the question says "{named[1]}"'
+    elif (named := day_in(question, today)) and (named.day > today or Collection.ARCHIVE in offered):
+        day, why = named.day, f'the question says "{named.words}"'
+        if named.other_reading:
+            why += f", which could also mean {named.other_reading}"
     collections = offered if day < today else offered - {Collection.ARCHIVE}
     archive = "with" if Collection.ARCHIVE in collections else "without"
     given = asking.get("attributes") or {}

@@ -136,6 +136,7 @@ def test_a_buildings_own_rule_comes_before_the_general_one(kb):
         (PETS, {"as_of": "2024-12-31"}, "pets-2024", "2024-12-31, with the archive, because that is the date asked"),
         ("What was the pet fee in June 2024?", {}, "pets-2024", 'because the question says "June 2024"'),
         ("What was the pet fee in June 2024?", {"as_of": date(2025, 2, 1)}, "pets", "2025-02-01"),
+        ("What was the pet fee on 06/01/2024?", {}, "pets-2024", "which could also mean 2024-01-06"),
         ("I moved in on 1 June 2024. What is the monthly pet fee?", {}, "pets", ""),
         ("I have lived here since June 2024. What is the pet fee?", {}, "pets", ""),
         ("What was the pet fee in June 2024?", {"collections": "current"}, "pets", ""),

@@ -6,7 +6,7 @@ from supportcrawl.index.terms import names_in, terms_of
 from supportcrawl.index.text import code_share
 from supportcrawl.policy.querying import Query
 from supportcrawl.retrieval.accounts import is_about_own_account
-from supportcrawl.retrieval.dates import day_in
+from supportcrawl.retrieval.dates import day_in, without_day
 
 TODAY = date(2026, 5, 20)
 
@@ -25,10 +25,34 @@ TODAY = date(2026, 5, 20)
         ("What is the fee in 2026?", "2026-05-20"),
         ("What was the fee in 2023 per month?", "2023-12-31"),
         ("I moved in on 1 June 2024. What was the fee then?", "2024-06-01"),
-        ("I signed on 1 June 2024. Which fee applies to me?", "2024-06-01"),
         ("I need the fee on 1 June 2024, can you help?", "2024-06-01"),
         ("Where can I find the fee that applied in 2023?", "2023-12-31"),
         ("How do I book the hall on 1 June 2027?", "2027-06-01"),
+        ("What was the 2024 pet fee?", "2024-12-31"),
+        ("What is the 2024 pet fee?", "2024-12-31"),
+        ("What was the monthly pet fee for 2024?", "2024-12-31"),
+        ("What was the pet fee in early 2024?", "2024-03-31"),
+        ("What was the fee at the start of 2024?", "2024-01-31"),
+        ("What was the fee in Q2 2024?", "2024-06-30"),
+        ("What was the pet fee in 2024 again?", "2024-12-31"),
+        ("What was the pet fee on 06/01/2024?", "2024-06-01"),
+        ("What was the pet fee on 06/13/2024?", "2024-06-13"),
+        ("What will the pet fee be from 1 January 2099?", "2099-01-01"),
+        ("What is the pet fee from 2099?", "2099-01-01"),
+        ("What will the fee be next year?", "2027-12-31"),
+        ("I move in on 1 June 2027. What will the fee be?", "2027-06-01"),
+        ("In 2024, were dogs allowed?", "2024-12-31"),
+        ("Which fee applied in 2024?", "2024-12-31"),
+        ("What's the fee for dogs in June 2024?", "2024-06-30"),
+        ("As of 1 June 2024, what is the fee?", "2024-06-01"),
+        ("The fee is 40 now. What was it in 2024?", "2024-12-31"),
+        ("What was the fee when I moved here in 2024?", "2024-12-31"),
+        ("Can you tell me what the fee was in 2024?", "2024-12-31"),
+        ("Do you know if dogs were allowed in 2024?", "2024-12-31"),
+        ("How much did I have to pay in 2024? Thanks!", "2024-12-31"),
+        ("Wie hoch war die Gebühr am 01.06.2024?", "2024-06-01"),
+        ("What is the pet fee, as of 2024-06-01?", "2024-06-01"),
+        ("How much would I have paid in 2024?", "2024-12-31"),
         ("2024年6月1日の料金は", "2024-06-01"),
         ("2024년 6월에 요금은", "2024-06-30"),
     ],
@@ -53,7 +77,6 @@ def test_a_plain_date_is_found(question, day):
         "What is new in the June 2024 release?",
         "I have lived here since March 2019",
         "My card expires on 31/12/2027",
-        "the fee on 03/04/2024",
         "the fee on 2024-02-30",
         "Did it change between 1 May 2023 and 1 May 2024?",
         "I moved in on 1 June 2024. What is the monthly pet fee?",
@@ -68,11 +91,47 @@ def test_a_plain_date_is_found(question, day):
         "Where's my tax statement for last year?",
         "I was charged twice on 3 March 2025, what should I do?",
         "Can you resend the receipt of 2025-03-03?",
+        "I adopted a dog in June 2024. What is the monthly pet fee?",
+        "What is the pet fee now? I adopted a dog in 2024.",
+        "What is the current pet fee? It changed in 2024.",
+        "I became a resident in 2019. What is the monthly pet fee?",
+        "I signed on 1 June 2024. Which fee applies to me?",
+        "In 2024, I adopted a dog. What would the fee be?",
+        "i adopted a dog in june 2024 whats the pet fee",
+        "Got a dog in June 2024. Pet fee?",
+        "Pet fee? The dog was adopted in 2024.",
+        "What is the fee for a dog that was adopted in 2024?",
+        "What is the fee for leases signed in 2024?",
+        "Why was I charged for the dog I adopted in 2024?",
+        "I adopted a dog in 2024. What was the pet fee again?",
+        "I adopted a dog in 2024. What will the fee be?",
+        "I moved here in 2024. Did the fee go up?",
+        "What is the pet fee? Did it change in 2024?",
+        "Is the 2024 pet fee still valid?",
+        "Could I get a refund for my stay in June 2024?",
+        "What is the fee if I leave in 2099?",
+        "What was new in Office 2019?",
+        "What was the price for Windows Server 2022?",
+        "What was the cause of error 2024?",
+        "What was the fix for 2001?",
+        "What was the 2019 edition price?",
+        "What was the 2000 character limit for?",
+        "What was the fee in 2023 and 2024?",
+        "Ich bin am 01.06.2024 eingezogen. Wie hoch ist die Gebühr?",
+        "2024年6月に犬を飼いました。料金は？",
+        "I adopted a dog in 2024. What did you say the pet fee is?",
+        "Was given a dog in 2024. Pet fee?",
+        "What is the pet fee for June 2024 adopters?",
         "May 1 of my guests park here?",
     ],
 )
 def test_what_only_looks_like_the_day_asked_about_is_not(question):
     assert day_in(question, TODAY) is None
+
+
+@pytest.mark.parametrize("question", ["What was the 2024 fee?", "What was the fee at the end of 2024?"])
+def test_a_question_without_its_date(question):
+    assert without_day(question, TODAY) == "What was the fee?"
 
 
 @pytest.mark.parametrize(
