@@ -8,6 +8,7 @@ from itertools import pairwise
 from statistics import median_low
 
 from supportcrawl.extract.pdf_lines import Line, read_lines
+from supportcrawl.extract.pdf_tables import Table, heads_rows, tables_and_prose
 from supportcrawl.extract.plain import MAX_TITLE_CHARS, reads_as_title, starts_item, text_block
 from supportcrawl.reasons import Reason
 from supportcrawl.records import Block, BlockType, Document, Kind, UnreadableError
@@ -31,14 +32,24 @@ def read_pdf(body: bytes) -> Document:
     heading_size = sizes.most_common(1)[0][0] * _HEADING_SCALE
     levels = sorted((size for size in sizes if size >= heading_size), reverse=True)
     blocks = []
+    unfinished: Table | None = None
     for number, page in enumerate(_without_running_lines(pages, heading_size), 1):
         # The large type of a cover would stand above every section.
         is_cover = number == 1 and len(pages) > 2 and sum(len(line.text) for line in page) < _COVER_CHARS
-        for text, size in _paragraphs(page, heading_size):
-            if size >= heading_size and not is_cover and len(text) <= MAX_TITLE_CHARS and any(map(str.isalpha, text)):
-                blocks.append(Block(BlockType.HEADING, text, levels.index(size), f"page={number}"))
-            else:
-                blocks.append(text_block(text, f"page={number}"))
+        anchor, before, unfinished = f"page={number}", unfinished, None
+        for part in tables_and_prose(page, heading_size, before):
+            if isinstance(part, Table):
+                blocks.append(Block(BlockType.TABLE, part.markdown, anchor=anchor))
+                unfinished = part
+                continue
+            if not all(line.in_margin for line in part):
+                unfinished = None
+            for text, size in _paragraphs(part, page, heading_size):
+                is_large = size >= heading_size and not is_cover
+                if is_large and len(text) <= MAX_TITLE_CHARS and any(map(str.isalpha, text)):
+                    blocks.append(Block(BlockType.HEADING, text, levels.index(size), anchor))
+                else:
+                    blocks.append(text_block(text, anchor))
     title = "" if _FILE_NAME.search(stated_title) else stated_title
     if len(blocks) > 1 and (blocks[0].text == title or (not title and reads_as_title(blocks[0].text))):
         title = blocks.pop(0).text
@@ -60,7 +71,7 @@ def _without_running_lines(pages: list[list[Line]], heading_size: float) -> Iter
     places = defaultdict(list)
     for number, page in enumerate(pages):
         for at, line in enumerate(page):
-            if not line.in_margin or line.size >= heading_size:
+            if not line.in_margin or line.size >= heading_size or heads_rows(page, at):
                 continue
             alone = _PAGE_NUMBER.fullmatch(line.text)
             if alone and (not alone[1].isdecimal() or int(alone[1]) <= len(pages)):
@@ -75,13 +86,13 @@ def _without_running_lines(pages: list[list[Line]], heading_size: float) -> Iter
         yield [line for at, line in enumerate(page) if (number, at) not in dropped]
 
 
-def _paragraphs(lines: list[Line], heading_size: float) -> Iterator[tuple[str, float]]:
-    """The page's paragraphs, each with the size of its type."""
+def _paragraphs(lines: list[Line], page: list[Line], heading_size: float) -> Iterator[tuple[str, float]]:
+    """The paragraphs in some lines of a page, each with the size of its type."""
     if not lines:
         return
-    drops = [drop for above, line in pairwise(lines) if (drop := above.last_baseline - line.baseline) > line.size]
+    drops = [drop for above, line in pairwise(page) if (drop := above.last_baseline - line.baseline) > line.size]
     leading = median_low(drops) if drops else 0
-    margin = sorted(line.right for line in lines)[len(lines) * 4 // 5]
+    margin = sorted(line.right for line in page)[len(page) * 4 // 5]
     parts = [lines[0].text]
     for above, line in pairwise(lines):
         drop = above.last_baseline - line.baseline
@@ -93,7 +104,13 @@ def _paragraphs(lines: list[Line], heading_size: float) -> Iterator[tuple[str, f
             parts = []
         elif not is_heading and above.right + line.size * (len(line.text.partition(" ")[0][:20]) + 1) * 0.6 < margin:
             parts.append("\n")  # the next word would have fitted, so the break is meant: a row, or a line of code
+        elif not is_heading and _wide_gaps(above) + _wide_gaps(line) > 1:
+            parts.append("\n")  # a row of a table that was not read as one
         elif not _UNSPACED_SCRIPT.match(line.text):
             parts.append(" ")
         parts.append(line.text)
     yield "".join(parts), lines[-1].size
+
+
+def _wide_gaps(line: Line) -> int:
+    return sum(cell.left - before.right > 2 * line.size for before, cell in pairwise(line.cells))

@@ -9,8 +9,16 @@ from supportcrawl.records import UnreadableError
 WIDE = "Residents may keep two pets in a flat, provided that each one is registered"
 
 
+def put(y, size, text, x=60):
+    return f"BT /F 1 Tf {size} 0 0 {size} {x} {y} Tm ({text}) Tj ET"
+
+
+def row(y, *cells):
+    return " ".join(put(y, 10, cell, 60 + 150 * column) for column, cell in enumerate(cells) if cell)
+
+
 def pdf(*pages, title="", trailer="", turn=""):
-    """Each page is a list of (height on the page, font size, text)."""
+    """Each page is a list of (height on the page, font size, text), or of drawing commands."""
     kids = " ".join(f"{5 + 2 * n} 0 R" for n in range(len(pages)))
     objects = [
         "<</Type/Catalog/Pages 2 0 R>>",
@@ -19,7 +27,7 @@ def pdf(*pages, title="", trailer="", turn=""):
         f"<</Title({title})>>",
     ]
     for lines in pages:
-        stream = turn + "\n".join(f"BT /F 1 Tf {size} 0 0 {size} 60 {y} Tm ({text}) Tj ET" for y, size, text in lines)
+        stream = turn + "\n".join(line if isinstance(line, str) else put(*line) for line in lines)
         objects.append(f"<</Type/Page/Parent 2 0 R/Contents {len(objects) + 2} 0 R>>")
         objects.append(f"<</Length {len(stream)}>>stream\n{stream}\nendstream")
     body = "".join(f"{n} 0 obj {content} endobj\n" for n, content in enumerate(objects, 1))
@@ -68,6 +76,73 @@ def test_a_running_footer_is_kept_once_and_page_numbers_go():
     ]
     text = read(pdf(*pages), None).text
     assert (text.count("The fee is"), text.count("Valid from May"), text.count("-")) == (4, 1, 0)
+
+
+@pytest.mark.parametrize(
+    ("before", "raised", "after", "text"),
+    [
+        ("The fee is $25", "1", " a month.", "The fee is $25^1 a month."),
+        ("Within 30", "12", ".", "Within 30^12."),
+        ("An area of 40 m", "2", " or more.", "An area of 40 m^2 or more."),
+        ("", "1", "30 days apply.", "1 30 days apply."),
+    ],
+)
+def test_a_raised_figure_does_not_join_a_number(before, raised, after, text):
+    line = f"BT /F 10 Tf 60 700 Td ({before}) Tj /F 7 Tf 4 Ts ({raised}) Tj /F 10 Tf 0 Ts ({after}) Tj ET"
+    assert read(pdf([line]), None).text == text
+
+
+BOX = "0 0 0.4 rg 50 670 300 25 re f "
+
+
+@pytest.mark.parametrize("turn", ["", "0 1 -1 0 800 0 cm "])
+@pytest.mark.parametrize(
+    ("paint", "is_read"),
+    [("1 g", False), ("0.97 g", False), ("3 Tr", False), ("0.6 g", True), (BOX + "1 g", True), (BOX + "3 Tr", True)],
+)
+def test_text_that_leaves_no_mark_is_dropped_unless_it_lies_over_a_scan(paint, is_read, turn):
+    page = [(720, 10, "Refunds take 14 days."), paint, (680, 10, "Or 365 days.")]
+    assert (
+        " ".join(read(pdf(page, turn=turn), None).text.split()) == "Refunds take 14 days." + is_read * " Or 365 days."
+    )
+
+
+@pytest.mark.parametrize(
+    ("stroke", "days"), [("90 703 10 0.7", "~~30~~ 14"), ("90 698 10 0.7", "30 14"), ("20 703 500 0.7", "30 14")]
+)
+def test_struck_out_text_is_marked_but_not_underlined_or_ruled_text(stroke, days):
+    page = [(700, 10, "Within"), put(700, 10, "30 14 days.", 90), f"{stroke} re f"]
+    assert read(pdf(page), None).text == f"Within {days} days."
+
+
+@pytest.mark.parametrize("repeats_header", [True, False])
+def test_each_chunk_of_a_long_table_has_the_header_and_whole_rows(repeats_header):
+    rows = [(f"Zone {n}", f"{n + 4}.00", f"{n + 19}.00") for n in range(122)]
+    pages = [
+        [row(800, "Place", "Standard", "Express")] * (repeats_header or not start)
+        + [row(785 - 15 * at, *cells) for at, cells in enumerate(rows[start : start + 40])]
+        for start in range(0, len(rows), 40)
+    ]
+    chunks = [piece.text.split("\n") for piece in chunk(read(pdf(*pages), None))]
+    assert len(chunks) > len(pages) and {lines[0] for lines in chunks} == {"| Place | Standard | Express |"}
+    assert [line for lines in chunks for line in lines[2:]] == [f"| {' | '.join(cells)} |" for cells in rows]
+
+
+def test_empty_and_wrapped_cells_keep_their_columns():
+    page = [row(700, "Item", "Once", "Monthly"), row(685, "Dog", "$300", "$40"), row(670, "Cat", "", "$25")]
+    page += [row(655, "Key", "$50 for the"), row(643, "", "first one"), row(655, "", "", "$1"), (620, 10, f"{WIDE}.")]
+    assert read(pdf(page), None).text.split("\n")[2:] == [
+        "| Dog | $300 | $40 |",
+        "| Cat |  | $25 |",
+        "| Key | $50 for the first one | $1 |",
+        "",
+        f"{WIDE}.",
+    ]
+
+
+def test_rows_without_a_header_are_given_none_and_stay_lines():
+    page = [row(700 - 12 * n, f"Zone {n}", f"{n}.00") for n in range(3)]
+    assert read(pdf(page), None).text == "Zone 0 0.00\nZone 1 1.00\nZone 2 2.00"
 
 
 @pytest.mark.parametrize(
