@@ -178,7 +178,13 @@ KINDS = {
         SHELL.format("Loading…"),
         SHELL.format("") + '<div><a href="/">Home</a> <a href="/a">Contact</a></div>',
         SHELL.format("<div>Loading</div><div>Sorry to interrupt</div><div>CSS Error</div><a href='?'>Refresh</a>"),
-        page("", head="<script src='a.js'></script>"),
+        *(
+            page(said, head="<script src='a.js'></script>")
+            for said in (
+                *("", "<p>Please wait while we load the article.</p>", "<p>Artikel wird geladen, bitte warten…</p>"),
+                "<div id=a></div><p>Still need help? Contact our support team and we will get back to you soon.</p>",
+            )
+        ),
     ],
 }
 
