@@ -1,6 +1,8 @@
 """Bind the port, and serve until SIGTERM or Ctrl-C."""
 
+import ctypes
 import gc
+import platform
 import signal
 import socket
 import sys
@@ -17,6 +19,7 @@ from supportcrawl.server.fetcher import Fetcher
 from supportcrawl.server.service import Service
 
 _FINISH_WITHIN_SECONDS = 10
+_M_MMAP_THRESHOLD, _LARGE_BYTES = -3, 1024 * 1024
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -36,6 +39,12 @@ def server_of(app: FastAPI) -> uvicorn.Server:
     return uvicorn.Server(config)
 
 
+def _give_back_large_buffers() -> None:
+    """Left alone, glibc raises this threshold, and each thread's heap then keeps the room of an index it once read."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, _LARGE_BYTES)
+
+
 def serve(
     host: str,
     port: int,
@@ -46,6 +55,7 @@ def serve(
     require_key: bool,
     on_ready: Callable[[str], None],
 ) -> None:
+    _give_back_large_buffers()
     service = Service()
     with listen(host, port) as listener:
         keyless = not require_key and is_loopback(listener.getsockname()[0])
