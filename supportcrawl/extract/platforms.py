@@ -46,7 +46,7 @@ def _search(pattern: str | None, text: str | None) -> re.Match[str] | None:
 
 @cache
 def platforms() -> tuple[Platform, ...]:
-    profiles = yaml.safe_load(files(__package__).joinpath("platforms.yaml").read_bytes())
+    profiles = yaml.load(files(__package__).joinpath("platforms.yaml").read_bytes(), yaml.CSafeLoader)
     return tuple(_platform(name, profile) for name, profile in profiles.items())
 
 

@@ -35,6 +35,7 @@ def text(markup, head=""):
         ('10<i class="fa fa-arrow-right"></i>20, 2<svg></svg>3, 4<img src="a">5', "10 20, 2 3, 4 5"),
         ('<span class="c1">3</span><span style="color:red">0</span><span class="c2"></span>0 days', "300 days"),
         ('Pay <span aria-hidden="true">$30</span><span class="sr-only">30 dollars</span> now', "Pay $30 now"),
+        ("""<a href="#a">Help <svg></svg></a>(<img src=a>)""", "Help ()"),
         ('Click <input type="button" value="Save"> now', "Click Save now"),
         ('<span style="text-decoration: line-through;">Pets are allowed.</span> No.', "~~Pets are allowed.~~ No."),
         ('<span class="old-price">$30</span> <s>3</s><s class="line-through">0</s>', "~~$30~~ ~~30~~"),

@@ -190,6 +190,8 @@ class BlockWriter:
         self._add(BlockType.STEPS if ordered else BlockType.LIST, "\n".join(items))
 
     def _item(self, nodes: list[Element | str]) -> str:
+        if len(nodes) == 1 and isinstance(nodes[0], Element) and nodes[0].tag == "p" and not nodes[0].attrs:
+            nodes = nodes[0].children
         inner = BlockWriter(self._inline, self._in_callout).write(nodes)
         return inner[0].text if len(inner) == 1 and inner[0].type is BlockType.PARAGRAPH else joined(inner, "\n")
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from supportcrawl.extract.html.code import code_text
-from supportcrawl.extract.html.concealed import MAY_HIDE, Panels, class_hides, keeps_its_place, looks_hidden
+from supportcrawl.extract.html.concealed import MAY_HIDE, Panels, class_hides, keeps_its_place, looks_hidden, name_hides
 from supportcrawl.extract.html.emails import ATTRIBUTE, restored_address
 from supportcrawl.extract.html.icons import Drawn, is_icon_name, name_icons
 from supportcrawl.extract.html.looks import SPELT_OUT, TAG_BY_ROLE, look_of_name, look_of_style, spell_out
@@ -55,7 +55,8 @@ def build(tree: LexborHTMLParser, essential: Set[int] = frozenset(), dropped: Se
     hidden, styled = styled_by_sheets(tree)
     can_open = Panels(tree).can_open
     not_code = hidden.union(dropped)
-    classes: set[str] = set()  # and roles
+    looks: dict[str, str] = {}  # by class attribute
+    roles: set[str] = set()
     parent = Element("body", {}, None, tree.body.mem_id if tree.body else 0)
     page = Page(parent, {parent.key: parent})
     elements, dated = page.elements, page.dated
@@ -85,7 +86,7 @@ def build(tree: LexborHTMLParser, essential: Set[int] = frozenset(), dropped: Se
             if (tag in _MAY_BE_SKIPPED and key not in essential) or key in dropped:
                 if tag in ("svg", "input") and parent.tag != "a" and key not in dropped and key not in hidden:
                     drawn.append((node, parent, len(parent.children)))
-                    if not between_blocks:
+                    if not between_blocks and (after := node.next) and (after.text_content or "")[:1].isalnum():
                         parent.children.append(" ")
                 if key in dropped or tag not in ("textarea", "nav") or not (tag := _read_as(node)):
                     node = node.next
@@ -93,9 +94,9 @@ def build(tree: LexborHTMLParser, essential: Set[int] = frozenset(), dropped: Se
             attrs = node.attributes
             element = Element(tag, attrs, parent, key, len(elements))
             if attrs:
-                classes.add(element.names)
                 is_plain = _RARE.isdisjoint(attrs)
-                look = _look_of(element.names)
+                if (look := looks.get(names := element.names)) is None:
+                    look = looks[names] = _look_of(names)
                 is_hidden = look is _HIDDEN if is_plain else looks_hidden(element)
                 if (is_hidden or key in hidden) and not (key in essential or can_open(element)):
                     if parent.tag == "tr" and keeps_its_place(element):
@@ -104,12 +105,16 @@ def build(tree: LexborHTMLParser, essential: Set[int] = frozenset(), dropped: Se
                         drawn.append((node, parent, len(parent.children)))
                     node = node.next
                     continue
-                if look is _ICON:
-                    drawn.append((node, parent, len(parent.children)))
-                elif look and look is not _HIDDEN and tag not in SPELT_OUT:
-                    marked.append((element, look))
+                if look:
+                    if look is _ICON:
+                        drawn.append((node, parent, len(parent.children)))
+                    elif look is not _HIDDEN and tag not in SPELT_OUT:
+                        marked.append((element, look))
                 if not is_plain:
-                    classes.add(role := "x-show" if "x-show" in attrs else element.get("role"))
+                    roles.add(role := "x-show" if "x-show" in attrs else element.get("role"))
+                    if role == "navigation" and key not in essential:  # as <nav> is
+                        node = node.next
+                        continue
                     if role in TAG_BY_ROLE and (tag in _PLAIN_BOXES or "-" in tag) and "href" not in attrs:
                         tag = element.tag = TAG_BY_ROLE[role]
                     elif role == "doc-noteref":
@@ -148,7 +153,7 @@ def build(tree: LexborHTMLParser, essential: Set[int] = frozenset(), dropped: Se
             parent.has_blocks = True
         node = above.pop().next
     name_icons(drawn, elements)
-    label_panels(tree, elements, classes)
+    label_panels(tree, elements, (*looks, *roles))
     if deepest > _WALKABLE_DEPTH + _WALKABLE_HEIGHT:
         _flatten(page)
     marked += [(elements[key], look) for key, look in styled if key in elements]
@@ -159,11 +164,18 @@ def build(tree: LexborHTMLParser, essential: Set[int] = frozenset(), dropped: Se
 @lru_cache(maxsize=8192)
 def _look_of(names: str) -> str:
     """What an element's classes make of it: _HIDDEN, _ICON, a tag that it looks like, or nothing."""
-    return _HIDDEN if class_hides(names) else max(map(_look_of_name, names.split()), default="")
+    looks = list(filter(None, map(_look_of_name, names.split())))
+    if _HIDDEN in looks and not class_hides(names):  # on narrow screens only
+        looks = [look for look in looks if look is not _HIDDEN]
+    return _HIDDEN if _HIDDEN in looks else looks[0] if looks else ""
 
 
 @lru_cache(maxsize=8192)
 def _look_of_name(name: str) -> str:
+    if ":" in name or "[" in name:  # a utility class for some state
+        return ""
+    if name_hides(name):
+        return _HIDDEN
     name = name[:100].lower()
     return _ICON if is_icon_name(name) else look_of_name(name)
 

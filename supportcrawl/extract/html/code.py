@@ -26,6 +26,8 @@ _NOT_CODE = {"button", "script", "style", "svg", "-comment", "-text"}
 
 def code_text(pre: LexborNode, left_out: Set[int]) -> str:
     """The text of a <pre>, however its highlighter marks the ends of lines."""
+    if (first := pre.first_child) and first.next is None and (text := first.text_content):
+        return f"\n{text}"
     is_plain = not left_out and all(map(_only_colours, set(_OPENING_TAG.findall(pre.inner_html or ""))))
     if is_plain and (text := pre.text())[:1] != "1":
         return f"\n{text}"

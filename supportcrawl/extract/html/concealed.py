@@ -11,8 +11,8 @@ from supportcrawl.extract.html.tree import HEADINGS, Element
 _HIDING_CLASS = re.compile(
     r"(?:(?!js|print)[a-z]{1,2}-|(?:govuk|slds|a11y|element)-)?(?:hidden|hide|invisible|d-none)|katex-html|off-?screen"
     r"|display-none|w-(?:condition-invisible|dyn-hide|form-done|form-fail)|elementor-hidden-desktop"
-    r"|[\w-]*(?:(?<!not-)sr-only|visually-?hidden|screen-?reader[\w-]*|assistive-text)"
 )
+_SPOKEN_CLASS = re.compile(r"(?<!not-)sr-only$|visually-?hidden$|screen-?reader[\w-]*$|assistive-text$")
 _SHOWN_WHEN_WIDE = re.compile(
     r"(?:(?:sm|md|lg|xl|dark)[:-]|(?:tablet|laptop|desktop|px\]):)(?:block|flex|grid|inline|table|contents|not-sr-only)"
 )
@@ -50,12 +50,14 @@ def keeps_its_place(cell: Element) -> bool:
 
 @lru_cache(maxsize=8192)
 def class_hides(names: str) -> bool:
-    return any(map(_name_hides, names.split())) and not _SHOWN_WHEN_WIDE.search(names)
+    return any(map(name_hides, names.split())) and not _SHOWN_WHEN_WIDE.search(names)
 
 
 @lru_cache(maxsize=8192)
-def _name_hides(name: str) -> bool:
-    return bool(_HIDING_CLASS.fullmatch(name[:100].lower())) and name[:3] not in ("xs-", "sm-")
+def name_hides(name: str) -> bool:
+    name = name[:100].lower()
+    hides = _HIDING_CLASS.fullmatch(name) or (_SPOKEN_CLASS.search(name) and ":" not in name)
+    return bool(hides) and name[:3] not in ("xs-", "sm-")
 
 
 class Panels:

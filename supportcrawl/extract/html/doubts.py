@@ -97,10 +97,12 @@ def _is_named_after_its_subject(element: Element) -> bool:
 def _is_one_of_the_sections(element: Element) -> bool:
     """It is marked up like a section beside it, and has none of the parts of a reader's comment."""
     outline = _outline(element)
-    siblings = element.parent.elements()[:_NEAR] if element.parent else []
+    siblings = element.parent.children[:_NEAR] if element.parent else []
     return (
         outline is not None
-        and any(other is not element and _outline(other) == outline for other in siblings)
+        and any(
+            isinstance(other, Element) and other is not element and _outline(other) == outline for other in siblings
+        )
         and not any(
             part.tag in _OF_COMMENTS or doubt_of_names(part.names) >= Doubt.IF_MINOR
             for part in islice(element.walk(), 10 * _NEAR)

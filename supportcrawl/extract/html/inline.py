@@ -62,7 +62,14 @@ def _bare(element: Element) -> str:
 
 def _is_gap(left: Element | str, right: Element | str, text: str) -> bool:
     """After a letter or digit: whether `text`, which is that of `right`, needs a space before it."""
-    return (text[0].isalnum() or text[0] in "$€£¥") and stand_apart(left, right)
+    return (text[0].isalnum() or text[0] in "$€£¥") and (_is_drawn(left) or stand_apart(left, right))
+
+
+def _is_drawn(node: Element | str) -> bool:
+    """A picture or an icon, such as the arrow in 10 → 20."""
+    if isinstance(node, str) or node.children:
+        return False
+    return node.tag == "img" or (node.tag == "i" and bool(node.names)) or "icon" in node.names
 
 
 def _is_aside(node: Element) -> bool:
@@ -106,17 +113,16 @@ class Inline:
         end = " "
         for node in nodes:
             if not (text := node if isinstance(node, str) else self._element(node, bold)):
+                previous = node if _is_drawn(node) else previous
                 continue
-            if end != " " and text[0] != " ":
+            if end != " " and text[0] not in " ,.)":
                 if end.isalnum():
                     parts.append(" " if _is_gap(previous, node, text) else "")
-                elif end == text[0] == "`" and not (isinstance(node, str) or isinstance(previous, str)):
-                    parts.append(" ")
                 elif end in "*~" and text[:2] == parts[-1][-2:] == 2 * end and not isinstance(node, str):
                     gap = " " if stand_apart(previous, node) else ""  # editors split marked text anywhere
                     parts[-1], text = parts[-1][:-2], gap + text[2:]
             parts.append(text)
-            previous, end = node, text[-1:]
+            previous, end = node, text[-1]
         return "".join(parts)
 
     def _element(self, element: Element, bold: bool) -> str:
@@ -132,7 +138,7 @@ class Inline:
             return BREAK
         if tag == "img":
             in_list = element.parent is not None and element.parent.tag == "li"
-            return f" {alt_text(element) or (mark_of_picture(element) if in_list else '')} "
+            return f" {alt} " if (alt := alt_text(element) or (in_list and mark_of_picture(element))) else ""
         if tag in ("b", "strong") and not bold:
             return BREAK.join(map(_bold, self.render(element.children, bold=True).split(BREAK)))
         if not element.children and tag in ("i", "span"):
@@ -156,8 +162,7 @@ class Inline:
 def _icon(icon: Element) -> str:
     """The name of an icon that a step tells the reader to click. One in a link only decorates it."""
     name = tidy(icon.get("aria-label") or icon.get("title"))
-    gap = " " if icon.names and (icon.tag == "i" or "icon" in icon.names) else ""  # as in 10 → 20
-    return f" {name} " if 0 < len(name) < MAX_NAME and icon.parent and not icon.parent.linked else gap
+    return f" {name} " if 0 < len(name) < MAX_NAME and icon.parent and not icon.parent.linked else ""
 
 
 def _escaped(address: str) -> str:

@@ -23,9 +23,9 @@ TAG_BY_ROLE = {
 }
 # The tag that a class or a style stands for.
 _BY_NAME = re.compile(
-    r"(?P<del>(?:[\w-]+-)?(?:line-through|strike-?(?:through|out))|strike|struck"
+    r"(?P<del>(?:\w++-){0,3}(?:line-through|strike-?(?:through|out))|strike|struck"
     r"|(?:old|was)[-_]?price|price[-_]*(?:old|was))"
-    r"|(?P<sup>(?:[\w-]+-)?superscript|sup|align-super|footnote-?(?:ref(?:erence)?|anchor)|fnref|noteref)"
+    r"|(?P<sup>(?:\w++-){0,3}superscript|sup|align-super|footnote-?(?:ref(?:erence)?|anchor)|fnref|noteref)"
     r"|(?P<cents>(?:price[-_]*)?cents|price[-_]*(?:fraction|decimals?))"
 )
 _BY_STYLE = re.compile(

@@ -102,7 +102,7 @@ def _prune(element: Element, essential: Set[int], total: int, in_article: bool) 
         if child.key not in essential:
             attrs = child.attrs
             is_suspect = child.tag in _SUSPECT_TAGS or (
-                attrs and (not TELLING.isdisjoint(attrs) or doubt_of_names(child.names))
+                attrs and (not TELLING.isdisjoint(attrs) or (child.names and doubt_of_names(child.names)))
             )
             if is_suspect and _is_noise(child, total, in_article):
                 if child.tag == "td":  # the cells after it must not move up

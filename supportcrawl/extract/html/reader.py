@@ -1,6 +1,8 @@
 """The steps from markup to a document, in their order."""
 
-from collections.abc import Iterable
+import gc
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
@@ -24,6 +26,18 @@ _NO_SELECTORS = Selectors()
 _NAMED_AS_BODY = ".article-body, .entry-content"
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A page's elements all live until it is read and are then freed together, so tracing them meanwhile is waste."""
+    if is_ours := gc.isenabled():
+        gc.disable()
+    try:
+        yield
+    finally:
+        if is_ours:
+            gc.enable()
+
+
 def read_fragment(html: str, url: str | None, drop: Iterable[str] = ()) -> tuple[Block, ...]:
     """The blocks of markup that is all article. Only concealed text, and what `drop` selects, is left out."""
     tree = parse(html)
@@ -33,6 +47,7 @@ def read_fragment(html: str, url: str | None, drop: Iterable[str] = ()) -> tuple
     return blocks
 
 
+@_collector_paused()
 def read_html(text: str, url: str | None, selectors: Selectors = _NO_SELECTORS) -> Document:
     tree = parse(text)
     place_streamed_parts(tree)

@@ -39,6 +39,7 @@ _IS_COLOUR = re.compile(r"white|black|#|rgb")
 _RULE = re.compile(r"([^{}]*+)([{}]|\Z)")
 _SIMPLE_SELECTOR = re.compile(r"(?:[.#]?(?!no-?js)[a-zA-Z][\w-]* (?:> )?){0,3}[a-z]*([.#][a-zA-Z_][\w-]*)")
 _NAME = re.compile(r"[.#][\w-]+")
+_HIDDEN = "hidden"
 _MAX_SHEET = 10_000  # larger ones are a theme's, whose scripts switch classes on and off
 _MAX_SHEET_SELECTORS = 100
 
@@ -72,27 +73,25 @@ def styled_by_sheets(tree: LexborHTMLParser) -> tuple[frozenset[int], list[tuple
         for node in tree.tags("style")
         if node.attrs.get("media") in (None, "all", "screen") and len(sheet := node.text()) <= _MAX_SHEET
     ]
-    mentions: Counter[str] = Counter()
-    hiding: list[re.Match[str]] = []
-    looks: list[tuple[re.Match[str], str]] = []
-    for sheet in sheets:
-        for selectors, declarations, always in _rules(sheet):
-            mentions.update(_NAME.findall(selectors))
-            simple = [found for one in selectors.split(",") if (found := _SIMPLE_SELECTOR.fullmatch(one.strip()))]
-            if always and simple and "animation" not in declarations and _hides_for_good(declarations):
-                hiding += simple
-            elif always and simple and (look := look_of_style(declarations)):
-                looks += [(found, look) for found in simple]
-    query = ",".join([found[0] for found in hiding if mentions[found[1]] == 1][:_MAX_SHEET_SELECTORS])
-    looks = [(found, look) for found, look in looks if mentions[found[1]] == 1][:_MAX_SHEET_SELECTORS]
+    rules = [rule for sheet in sheets for rule in _rules(sheet)]
+    looks = [
+        (found, look)
+        for selectors, declarations, always in rules
+        if always and (look := _HIDDEN if _hides_for_good(declarations) else look_of_style(declarations))
+        for one in selectors.split(",")
+        if (found := _SIMPLE_SELECTOR.fullmatch(one.strip()))
+    ]
+    mentions = Counter(_NAME.findall(" ".join([rule[0] for rule in rules])) if looks else ())
+    chosen = [(found[0], look) for found, look in looks if mentions[found[1]] == 1][:_MAX_SHEET_SELECTORS]
+    query = ",".join([selector for selector, look in chosen if look == _HIDDEN])
     return (
         frozenset(node.mem_id for node in tree.css(query)) if query else frozenset(),
-        [(node.mem_id, look) for found, look in looks for node in tree.css(found[0])],
+        [(node.mem_id, look) for selector, look in chosen if look != _HIDDEN for node in tree.css(selector)],
     )
 
 
 def _hides_for_good(declarations: str) -> bool:
-    return bool(sight_of(declarations)) and "transition" not in declarations
+    return "transition" not in declarations and "animation" not in declarations and bool(sight_of(declarations))
 
 
 def _rules(sheet: str) -> Iterator[tuple[str, str, bool]]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -18,29 +18,29 @@ _PANELS = (
     ".tab-buttons ~ .tab-content, .w-tab-pane)"
 )
 _TAB_NAME = re.compile(
-    r"(?<!\S)(?:tabs(?!\S)|w-tab-pane|x-show|tabs?-pane|tab-buttons|tabbed-block|tabcontent|tabpanel|ui-tabs)"
+    r"(?<!\S)(?:tabs(?!\S)|w-tab-pane|tabs?-pane|tab-buttons|tabbed-block|tabcontent|tabpanel|ui-tabs)"
 )
 _MAX_DISTANCE = 6  # from a tab or panel up to the element that holds both
 _MAX_LABEL = 200
 
 
-def label_panels(tree: LexborHTMLParser, elements: Mapping[int, Element], names: Iterable[str]) -> None:
+def label_panels(tree: LexborHTMLParser, elements: Mapping[int, Element], names: Collection[str]) -> None:
     """Move each tab's words to its panel. `names`, the page's classes and roles, spare most pages the search."""
-    if not _TAB_NAME.search(" ".join(names)):
+    switched = tree.css('div[x-show*="=="]') if "x-show" in names else []
+    if not switched and not any(_TAB_NAME.search(name) for name in names if "tab" in name):
         return
-    labels, tabs = _find_tabs(tree)
+    labels, tabs = _find_tabs(tree, switched)
     for key in labels.keys() & elements.keys():
         elements[key].label = labels[key]
     for key in tabs & elements.keys():
         elements[key].clear()
 
 
-def _find_tabs(tree: LexborHTMLParser) -> tuple[dict[int, str], set[int]]:
-    """The label of each panel, and the tabs that those labels replace, by node key."""
+def _find_tabs(tree: LexborHTMLParser, switched: list[LexborNode]) -> tuple[dict[int, str], set[int]]:
+    """The label of each panel, and the tabs that those labels replace, by node key. `switched` are Alpine's."""
     linked = tree.css(LINKED_TABS)
     targets = {name for tab in linked for name in _names(tab)}
     found = [node for node in tree.css("div[id], section[id]") if node.id in targets] if targets else []
-    switched = tree.css('div[x-show*="=="]')
     chosen = set(map(_awaited, switched)) - {""}
     scripted = [tab for tab in tree.css(SCRIPTED_TABS) if last_literal(click_of(tab)) in chosen] if chosen else []
     panels = list({node.mem_id: node for node in (*tree.css(_PANELS), *found, *switched)}.values())
