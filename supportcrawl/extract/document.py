@@ -1,6 +1,7 @@
 """Bytes of any format that we read, to a document."""
 
 from dataclasses import replace
+from html import escape
 
 from supportcrawl.extract.article import read_article
 from supportcrawl.extract.formats import MAX_BYTES, Format, decode, file_path, identify
@@ -9,10 +10,11 @@ from supportcrawl.extract.markdown import read_markdown
 from supportcrawl.extract.pdf import read_pdf
 from supportcrawl.extract.plain import read_plain
 from supportcrawl.reasons import Reason
-from supportcrawl.records import Document, Selectors, UnreadableError
+from supportcrawl.records import Document, Kind, Selectors, UnreadableError
 
 MAX_BODY_BYTES = max(MAX_BYTES.values())
 _NO_SELECTORS = Selectors()
+_MAX_NOTICE_BYTES = 300
 
 
 def read(body: bytes, url: str | None, content_type: str = "", selectors: Selectors = _NO_SELECTORS) -> Document:
@@ -27,7 +29,10 @@ def read(body: bytes, url: str | None, content_type: str = "", selectors: Select
         case Format.MARKDOWN:
             document = read_markdown(decode(body, content_type), url, content_type)
         case Format.PLAIN:
-            document = read_plain(decode(body, content_type))
+            document = read_plain(text := decode(body, content_type))
+            if len(body) < _MAX_NOTICE_BYTES:  # proxies and small servers give their errors as plain text
+                kind = read_html("".join(f"<p>{escape(line)}" for line in text.splitlines()), url).kind
+                document = replace(document, kind=kind) if kind in (Kind.LOGIN, Kind.NOT_FOUND) else document
     if not document.blocks:
         raise UnreadableError(Reason.NO_TEXT, "the file has no text")
     return document if document.title else replace(document, title=file_path(url or "").stem)

@@ -87,7 +87,7 @@ class Notice:
         if self._is_shell() or ("load" in outage.lower() and self._has(_SCRIPTS)):  # an app that lacks its data
             return Kind.NEEDS_BROWSER
         if outage:
-            raise UnreadableError(Reason.SERVER_ERROR, f"an error page, which says: {outage[:100]}")
+            raise UnreadableError(Reason.SERVER_ERROR, f"an error page, which says: {outage[:100].rstrip('.')}")
         return None
 
     def _only_says(self, wording: _Wording) -> str:

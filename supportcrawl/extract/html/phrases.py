@@ -229,7 +229,7 @@ OUTAGE = rf"""
     there (?:was|has been) an? (?:\w+ )?(?:error|problem) (?:(?:loading|processing) .{{1,40}}|on this \w+)
     (?:the (?:web ?site|server|application)|we(?:'ve| have)?) encountered an? (?:\w+ )?error.{{0,120}}
     error establishing a database connection|the server is temporarily unable to .{{1,120}}|no healthy upstream
-    upstream connect error.*|no server is available to handle this request
+    upstream connect error.*|reset reason: .*|no server is available to handle this request
     (?:we )?(?:could ?n[o']t|cannot|unable to|failed to) load {_THIS_PAGE}
     {_THIS_PAGE} (?:could ?n[o']t be loaded|failed to load)
     (?:{_SITE} (?:is )?|we(?:'re| are) ){_IN_MAINTENANCE}\b.{{0,80}}|{_IN_MAINTENANCE}
