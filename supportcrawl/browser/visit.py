@@ -149,8 +149,8 @@ class Visit:
     def _is_empty(self, html: bytes, *, lacks_something: bool) -> bool:
         try:
             document = read(html, self._shell.url, _HTML, self._spider.policy.selectors)
-        except UnreadableError:
-            return False  # the pipeline gives the reason
+        except UnreadableError as error:  # for any other, the pipeline gives the reason
+            return lacks_something and error.reason is Reason.SERVER_ERROR
         text = " ".join([document.title, *(block.text for block in document.blocks)])
         apologises = lacks_something and len(text) < _MAX_APOLOGY_CHARS and bool(_APOLOGY.search(text))
         return document.kind is Kind.NEEDS_BROWSER or apologises

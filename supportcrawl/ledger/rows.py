@@ -57,7 +57,7 @@ class Page:
     raw_hash: str | None = None
     canonical: str | None = None
     cohort: str | None = None  # duplicates and repeated blocks count only among pages with the same readers
-    repeatable: str = ""  # hashes of blocks, joined by spaces
+    repeatable: str = ""  # an entry for each block (see extract/repeats.py), joined by spaces
     omitted: str = ""
     pinned_over: str | None = None  # after a rollback: the raw and content hashes of what the source still says
 

@@ -61,7 +61,8 @@ def admit(policy: Policy, rule: Rule, document: Document) -> Admission:
     names, doubts = policy.file.meta, list(screen(document, policy.file.known_contacts))
 
     def declared(name: str) -> str | None:
-        return " ".join(document.meta.get(name, "").split())[:200] or None
+        spellings = (name.replace("-", between) for between in ("-", "_", ""))  # effective_to, effectiveTo
+        return " ".join(next(filter(None, map(document.meta.get, spellings)), "").split())[:200] or None
 
     def day(name: str) -> date | None:
         try:

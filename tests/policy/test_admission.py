@@ -45,6 +45,11 @@ def test_what_cannot_be_read_for_sure_goes_to_review(meta):
     assert [doubt.reason for doubt in judged(meta).doubts] == ["unclear_metadata"]
 
 
+@pytest.mark.parametrize("name", ["effective_to", "effectiveto"])
+def test_a_name_is_read_however_its_words_are_joined(name):
+    assert judged({name: "2025-06-30"}).terms.effective_to == date(2025, 6, 30)
+
+
 def test_effective_dates_are_the_narrower_of_page_and_rule():
     meta = {"effective-from": "2024-01-01T00:00:00Z", "effective-to": "June 30, 2025"}
     terms = judged(meta, effective_from="2025-01-01", effective_to="2025-12-31").terms
