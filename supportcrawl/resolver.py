@@ -3,6 +3,7 @@
 import ipaddress
 from typing import Any
 
+from scrapy.crawler import Crawler
 from scrapy.resolver import CachingHostnameResolver
 from twisted.internet.interfaces import IResolutionReceiver
 from zope.interface import implementer
@@ -12,6 +13,14 @@ from supportcrawl.policy.addresses import is_loopback
 # A process has one resolver, so these are process-wide too.
 private_allowed: dict[object, set[str]] = {}  # the hosts of each running spider whose policy opts in
 refused: dict[str, str] = {}
+
+
+def ensure_installed(crawler: Crawler) -> None:
+    """Scrapy's processes install the resolver, and its runners do not."""
+    from twisted.internet import reactor
+
+    if not isinstance(reactor.nameResolver, PublicAddressResolver):
+        PublicAddressResolver.from_crawler(crawler, reactor).install_on_reactor()
 
 
 class PublicAddressResolver(CachingHostnameResolver):

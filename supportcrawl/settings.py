@@ -42,6 +42,7 @@ ITEM_PIPELINES = {
 }
 
 TWISTED_DNS_RESOLVER = "supportcrawl.resolver.PublicAddressResolver"
+DNSCACHE_ENABLED = False  # its entries never expire, and a worker outlives a site's move to another server
 DOWNLOAD_VERIFY_CERTIFICATES = True
 DOWNLOAD_HANDLERS = {"data": None, "file": None, "ftp": None, "s3": None}
 DOWNLOAD_HANDLERS_BY_NAME = {"browser": "supportcrawl.browser.handler.BrowserHandler"}

@@ -213,6 +213,7 @@ class SiteSpider(Spider):
     def _begin(self) -> None:
         policy, dry_run = self.policy, self._dry_run
         wiring.check(self.crawler)
+        resolver.ensure_installed(self.crawler)
         self.credentials = Credentials(policy, os.environ)
         self._store = store = Store.for_run(data_folder(), dry_run=dry_run)
         self.job = Crawl(store, policy, dry_run=dry_run, only=self._only, withdraw_unlisted=self._withdraw_unlisted)

@@ -22,6 +22,35 @@ resolve = socket.getaddrinfo
 socket.getaddrinfo = lambda host, *rest, **keys: resolve(host.replace("help.harbor.test", "127.0.0.1"), *rest, **keys)
 main()
 """
+# Two crawls in one program of a user's own. The record is gone before the second.
+WITH_AN_OWN_RUNNER = """
+import json, socket
+records, resolve = {"help.harbor.test": "127.0.0.1"}, socket.getaddrinfo
+
+def look_up(host, *rest, **keys):
+    if host not in records:
+        raise socket.gaierror
+    return resolve(records[host], *rest, **keys)
+
+socket.getaddrinfo = look_up
+from scrapy.crawler import AsyncCrawlerRunner
+from scrapy.settings import Settings
+from scrapy.utils.defer import deferred_f_from_coro_f
+from scrapy.utils.reactor import install_reactor
+from twisted.internet.task import react
+
+@deferred_f_from_coro_f
+async def crawl_twice(_):
+    (settings := Settings()).setmodule("supportcrawl.settings")
+    runner = AsyncCrawlerRunner(settings)
+    for _ in range(2):
+        await runner.crawl(crawler := runner.create_crawler("harbor"), dry_run=True)
+        print(json.dumps(crawler.spider.summary.counts))
+        records.clear()
+
+install_reactor("twisted.internet.asyncioreactor.AsyncioSelectorReactor")
+react(crawl_twice)
+"""
 
 
 @pytest.mark.parametrize(
@@ -41,16 +70,32 @@ def test_certificates_are_verified_against_an_own_authority(project, monkeypatch
     assert served or (not site.seen and run["reasons"]["failed"] == {"bad_certificate": 1})
 
 
-@pytest.mark.parametrize("opted_in", [False, True])
-def test_a_name_with_a_private_address_is_refused_unless_the_policy_opts_in(site, project, opted_in):
+def publish_under_a_name(site, project, program, *, opted_in):
     site.publish(others=1)
-    (project.folder / "with_a_dns_record.py").write_text(WITH_A_DNS_RECORD)
+    (project.folder / "program.py").write_text(program)
     prefix = f"http://help.harbor.test:{site.server_port}/help/"
     network = {"allow_http": True, "allow_private": opted_in, "delay": "0s"}
     project.write_policy(allow=[{"prefix": prefix, "owner": "support"}], network=network)
-    run = project.json("crawl", "harbor", "--dry-run", program="with_a_dns_record", status=int(not opted_in))[-1]
+
+
+@pytest.mark.parametrize("opted_in", [False, True])
+def test_a_name_with_a_private_address_is_refused_unless_the_policy_opts_in(site, project, opted_in):
+    publish_under_a_name(site, project, WITH_A_DNS_RECORD, opted_in=opted_in)
+    run = project.json("crawl", "harbor", "--dry-run", program="program", status=int(not opted_in))[-1]
     assert bool(site.seen) == bool(run["accepted"]) == opted_in
     assert opted_in or "network.allow_private" in run["alerts"][0]["message"]
+
+
+def test_a_private_address_is_refused_under_a_runner_too(site, project):
+    publish_under_a_name(site, project, WITH_AN_OWN_RUNNER, opted_in=False)
+    assert project.json(program="program")[0]["failed"] == {"private_address": 1}
+    assert not site.seen
+
+
+def test_a_process_that_stays_up_looks_a_name_up_again(site, project):
+    publish_under_a_name(site, project, WITH_AN_OWN_RUNNER, opted_in=True)
+    first, second = project.json(program="program")
+    assert (first["accepted"], second["failed"]) == ({"new": 1}, {"unreachable": 1})
 
 
 @pytest.mark.parametrize(
