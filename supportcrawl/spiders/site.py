@@ -36,7 +36,6 @@ from supportcrawl.store import Store
 
 POLITE_CONCURRENCY, LOOPBACK_CONCURRENCY = 4, 16
 EVENTS_EVERY_SECONDS = 0.5
-QUEUED_AT_ONCE = 2000  # of a sitemap's addresses, since a request takes far more memory than a lead
 
 
 class SiteSpider(Spider):
@@ -91,11 +90,9 @@ class SiteSpider(Spider):
     async def start(self) -> AsyncIterator[Any]:
         # Sitemaps come first, so that a page has its listed date however it is reached.
         listed = await self._read_sitemaps() if self.job.reads_sitemaps else []
-        for number, lead in enumerate((*self.job.start(), *listed), 1):
+        for lead in (*self.job.start(), *listed):
             if request := self.request(lead):
                 yield request
-            if number % QUEUED_AT_ONCE == 0:
-                await self.crawler.signals.wait_for(signals.scheduler_empty)
 
     def parse(self, response: Response, **kwargs: Any) -> Iterator[Any]:
         fetch, lead = answers.from_either(response, self.credentials), response.meta["lead"]

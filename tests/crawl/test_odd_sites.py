@@ -27,19 +27,6 @@ async def test_plain_copies_share_their_pages_verdict(site, project):
     assert not site.requests_for("/help/secret.md")
 
 
-@pytest.mark.parametrize("step", [1, 3])
-async def test_a_long_sitemap_is_queued_in_parts_and_taken_whole(site, project, monkeypatch, step):
-    monkeypatch.setattr("supportcrawl.spiders.site.QUEUED_AT_ONCE", step)
-    names = {f"listed-{letter}" for letter in "abcdefgh"}
-    site.publish(others=0)
-    site.routes |= {f"/help/{name}": article(name) for name in names}
-    site["/sitemap.xml"] = urlset(map(site.url, [*sorted(names), "ticket/1", "ticket/2", "ticket/3"]))
-    assert await admitted(site, project, deny=["/ticket/"]) >= names
-    site["/sitemap.xml"] = urlset(site.url(f"more-{number}") for number in range(200))
-    stopped = await project.crawl(dry_run=True, settings={"CLOSESPIDER_PAGECOUNT": 6})
-    assert [alert.code for alert in stopped.alerts] == ["stopped"]
-
-
 async def test_a_copy_does_not_outlast_its_page(site, project):
     names = ["gone", "erased"]
     site.publish({name: article(name) for name in names})
