@@ -1,5 +1,6 @@
 """A site's pages as a run leaves them, ahead of the ledger's batched writes."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from supportcrawl.ingest.repeats import omissions, repeated_blocks
@@ -13,7 +14,7 @@ class Book:
         self.pinned: dict[str | None, Page] = {}  # by the hashes of the text that was rolled back
         self.addresses: set[str] = set()  # of its pages, withdrawn ones too
         self._at: dict[str, Page] = {}
-        self._twins: dict[tuple[str | None, str | None], Page] = {}
+        self._twins: defaultdict[str | None, dict[str | None, Page]] = defaultdict(dict)  # by cohort and hash
         self._cohorts: dict[str | None, dict[str, Page]] = {}
         self._keepers: dict[str | None, tuple[int, dict[str, str]]] = {}
         for page in pages.values():
@@ -24,8 +25,8 @@ class Book:
             if self._at.get(old.url) is old:
                 del self._at[old.url]
             for key in _twin_keys(old):
-                if self._twins.get(key) is old:
-                    del self._twins[key]
+                if self._twins[old.cohort].get(key) is old:
+                    del self._twins[old.cohort][key]
             self._cohorts.get(old.cohort, {}).pop(old.identity, None)
             for text_hash in (old.pinned_over or "").split():
                 self.pinned.pop(text_hash, None)
@@ -35,7 +36,7 @@ class Book:
         if page.published:
             self._at[page.url] = page
         if page.served and not page.pinned_over:
-            self._twins |= dict.fromkeys(_twin_keys(page), page)
+            self._twins[page.cohort] |= dict.fromkeys(_twin_keys(page), page)
             self._cohorts.setdefault(page.cohort, {})[page.identity] = page
 
     def at(self, urls: Iterable[str]) -> list[Page]:
@@ -44,7 +45,8 @@ class Book:
 
     def twin_of(self, page: Page) -> Page | None:
         """A served page with the same content for the same readers."""
-        return next((self._twins[key] for key in _twin_keys(page) if key in self._twins), None)
+        twins = self._twins[page.cohort]
+        return next((twins[key] for key in _twin_keys(page) if key in twins), None)
 
     def omissions_for(self, page: Page) -> str:
         """Counted again each time the cohort doubles, so that a first crawl embeds few blocks that it later drops."""
@@ -66,6 +68,6 @@ class Book:
         ]
 
 
-def _twin_keys(page: Page) -> list[tuple[str | None, str | None]]:
+def _twin_keys(page: Page) -> tuple[str | None, str | None]:
     # The same bytes can read differently at two addresses, because relative links are resolved.
-    return [(page.cohort, page.content_hash), (page.cohort, page.raw_hash)]
+    return page.content_hash, page.raw_hash

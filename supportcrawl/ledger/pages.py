@@ -1,9 +1,9 @@
 """Reads of a site's pages, sources and revisions."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import starmap
+from functools import lru_cache
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, bindparam, select
@@ -26,6 +26,8 @@ _CHUNKS = (
     .where(chunks.c.revision_id.in_(bindparam("ids", expanding=True)))
     .order_by(*chunks.primary_key)
 )
+# A crawl holds all its site's pages. They repeat their owner and cohort, and most use their address as identity too.
+_shared: Callable[[Any], Any] = lru_cache(256, typed=True)(lambda value: value)
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +44,7 @@ class LiveRevision:
 
 def of_site(db: Connection, site: str) -> dict[str, Page]:
     rows = db.execute(select(*columns_for(Page, pages)).where(pages.c.site == site))
-    return {page.identity: page for page in starmap(Page, rows)}
+    return {page.identity: page for page in map(_page, rows)}
 
 
 def source(db: Connection, site: str, url: str) -> Source | None:
@@ -57,7 +59,8 @@ def some_sources(db: Connection, site: str, most: int) -> dict[str, Source]:
 
 def source_reasons(db: Connection, site: str) -> dict[str, str]:
     """Each address with stored bytes, and what was decided on them."""
-    return dict(db.execute(select(sources.c.url, sources.c.reason).where(sources.c.site == site)).all())
+    rows = db.execute(select(sources.c.url, sources.c.reason).where(sources.c.site == site))
+    return {url: _shared(reason) for url, reason in rows}
 
 
 def live(db: Connection, *conditions: ColumnElement[bool]) -> Iterator[LiveRevision]:
@@ -70,6 +73,10 @@ def chunks_of(db: Connection, revision_ids: Collection[int]) -> dict[int, list[S
         for revision_id, *chunk in db.execute(_CHUNKS, {"ids": batch}):
             found[revision_id].append(StoredChunk(*chunk))
     return found
+
+
+def _page(row: Sequence[Any]) -> Page:
+    return Page(*map(_shared, row))
 
 
 def _live_revision(row: Sequence[Any]) -> LiveRevision:
