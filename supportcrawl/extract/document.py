@@ -5,6 +5,7 @@ from html import escape
 
 from supportcrawl.extract.article import read_article
 from supportcrawl.extract.formats import MAX_BYTES, Format, decode, file_path, identify
+from supportcrawl.extract.front_matter import split_front_matter
 from supportcrawl.extract.html import read_html
 from supportcrawl.extract.markdown import read_markdown
 from supportcrawl.extract.pdf import read_pdf
@@ -21,7 +22,7 @@ def read(body: bytes, url: str | None, content_type: str = "", selectors: Select
     """Raises `UnreadableError` for other formats, damaged files, and files past a limit."""
     match identify(body, url, content_type):
         case Format.HTML:
-            return read_html(decode(body, content_type), url, selectors)
+            return _read_page(decode(body, content_type), url, selectors)
         case Format.ARTICLE:
             return read_article(body, url, selectors)
         case Format.PDF:
@@ -36,3 +37,12 @@ def read(body: bytes, url: str | None, content_type: str = "", selectors: Select
     if not document.blocks:
         raise UnreadableError(Reason.NO_TEXT, "the file has no text")
     return document if document.title else replace(document, title=file_path(url or "").stem)
+
+
+def _read_page(text: str, url: str | None, selectors: Selectors) -> Document:
+    """In a site generator's folder, HTML has front matter too."""
+    if not text.startswith(("---", "+++")):
+        return read_html(text, url, selectors)
+    meta, text = split_front_matter(text)
+    document = read_html(text, url, selectors)
+    return replace(document, title=meta.get("title") or document.title, meta={**document.meta, **meta})

@@ -26,12 +26,15 @@ _FORMS = {
     "TOML": re.compile(rf"{_ABOVE}\+\+\+\s((?s:.*?))(?<=\s)\+\+\+[ \t]*(?:\n|\Z)"),
     "JSON": re.compile(r'\s*+(\{[ \t]*\n\s*+"(?s:.*?)\n\})[ \t]*(?:\n|\Z)'),
 }
+# Pelican's and MultiMarkdown's has no fences, so it is told from prose by its title.
+_BARE = re.compile(r"(?=(?:.+\n){0,20}?title:)(?:[\w-]{1,40}:.*\n){2,}+(?=\n)", re.IGNORECASE)
 _DATE_KEYS = (
     *("last_modified_at", "last_modified", "last_updated", "last_update", "lastmod"),
     *("modified_at", "modified", "updated_at", "updated"),
 )
 _DRAFT_IF, _DRAFT_UNLESS = ("draft", "archived"), ("published", "publish")
-_INTERNAL_IF, _UNLISTED_IF = ("private", "internal"), ("unlisted", "noindex", "hidden")
+_INTERNAL_IF, _UNLISTED_IF = ("private", "internal"), ("unlisted", "noindex", "hidden", "headless")
+_FOR_INSIDERS = {"internal", "private", "staff", "employees", "confidential", "restricted"}
 _TERMS = {"status", "visibility", *_DRAFT_IF, *_DRAFT_UNLESS, *_INTERNAL_IF, *_UNLISTED_IF}
 _MEANT_AS_ONE = re.compile(
     rf"{_ABOVE}(?:[-+]{{2,}}+|[–—]-*+)[ \t]*+\w*+\s(?:.+\n){{0,100}}?[ \t\"']*+(?:{'|'.join(_TERMS)})[ \t\"']*+[:=]",
@@ -63,6 +66,9 @@ def split_front_matter(text: str) -> tuple[dict[str, str], str]:
     for language, form in _FORMS.items():
         if (match := form.match(text)) and isinstance(fields := _parse(match[1], language), dict):
             return _with_flags(_flattened(fields)), text[match.end() :]
+    if match := _BARE.match(text):
+        lines = (line.partition(":") for line in match[0].splitlines())
+        return _with_flags(_flattened({name: value for name, _, value in lines})), text[match.end() :]
     if _MEANT_AS_ONE.match(text):
         raise UnreadableError(Reason.UNREADABLE, "write the front matter as `key: value`, between two lines of ---")
     return {}, text
@@ -104,6 +110,8 @@ def _fields_in(fields: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     for name, value in fields.items():
         if name in ("params", "<<") and isinstance(value, dict):  # Hugo's own keys, and YAML's merge
             yield from ((inner.lower(), each) for inner, each in value.items())
+        elif name in ("meta", "metadata", "seo") and isinstance(value, dict):
+            yield from ((inner, each) for inner, each in value.items() if inner in _TERMS or inner == "robots")
         elif name == "last_update" and isinstance(value, dict):  # Docusaurus
             yield name, value.get("date", "")
         else:
@@ -114,9 +122,10 @@ def _with_flags(meta: dict[str, str]) -> dict[str, str]:
     def words(names: tuple[str, ...]) -> set[str]:
         return {word for name in names for word in meta.get(name, "").lower().split(", ")} - _NOTHING
 
-    if words(_DRAFT_IF) - _NO or words(_DRAFT_UNLESS) & _NO:
+    if words(_DRAFT_IF) - _NO or words(_DRAFT_UNLESS) & _NO or "draft" in words(("state",)):
         meta["status"] = meta["desk:state"] = "draft"  # the second holds where a policy renames `status`
-    if words(_INTERNAL_IF) - _NO:
+    is_for_insiders = any((readers := words((name,))) and readers <= _FOR_INSIDERS for name in ("access", "audience"))
+    if words(_INTERNAL_IF) - _NO or words(("public",)) & _NO or is_for_insiders:
         meta["visibility"] = meta["desk:visibility"] = "internal"
     if words(_UNLISTED_IF) - _NO:
         meta["robots"] = "noindex"

@@ -9,6 +9,7 @@ from itertools import pairwise
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from supportcrawl.extract.dialects import add_dialects
 from supportcrawl.extract.formats import file_path
 from supportcrawl.extract.front_matter import modified_at, split_front_matter
 from supportcrawl.extract.html import read_fragment
@@ -23,6 +24,9 @@ MAX_NESTING = 60  # a list takes two levels
 _MDX_IMPORT = re.compile(r"import\s.{1,200}\sfrom\s['\"]", re.DOTALL)
 _OWN_ID = re.compile(r"\{:? ?#([\w.:-]+) ?\}$")
 _BARE_ADDRESS = re.compile(r"https?://[^\s<>\"]*[^\s<>\".,;:!?)]")
+_BARE_TAG = re.compile(r"<([A-Za-z][\w -]*+)>")
+_END_TAG = re.compile(r"</([\w-]+)")
+_NEEDS_NO_END = {"br", "hr", "wbr", "p", "li", "dt", "dd", "tr", "td", "th", "thead", "tbody", "tfoot", "col"}
 _HREF = re.compile(r"""<a\s[^<>]{0,500}?\bhref=["']([^"'<>]*)""", re.IGNORECASE)
 
 
@@ -30,6 +34,7 @@ def read_markdown(text: str, url: str | None, content_type: str = "") -> Documen
     meta, text = split_front_matter(text)
     is_mdx = content_type.startswith("text/mdx") or file_path(url or "").suffix.lower() == ".mdx"
     tokens = _parse(without_jsx(text) if is_mdx else without_comments(text))
+    _keep_placeholders(tokens)
     _name_headings(tokens)
     if place := Place.of(content_type):
         for link in (child for token in tokens for child in token.children or () if child.type == "link_open"):
@@ -68,7 +73,7 @@ def markdown_links(text: str) -> Iterator[str]:
 
 @cache
 def _parser() -> MarkdownIt:
-    return MarkdownIt("commonmark", {"maxNesting": MAX_NESTING}).enable(["table", "strikethrough"])
+    return MarkdownIt("commonmark", {"maxNesting": MAX_NESTING}).enable(["table", "strikethrough"]).use(add_dialects)
 
 
 def _parse(text: str) -> list[Token]:
@@ -80,6 +85,17 @@ def _parse(text: str) -> list[Token]:
         if token.type == "inline" and token.level == 1 and _MDX_IMPORT.match(token.content):
             token.children = []
     return tokens
+
+
+def _keep_placeholders(tokens: list[Token]) -> None:
+    """A tag that is never closed is a word, as in `new <template>`. As HTML it would vanish, or hide all after it."""
+    markup = [part for token in tokens for part in token.children or [token] if part.type.startswith("html_")]
+    elements = _NEEDS_NO_END.union(name.lower() for part in markup for name in _END_TAG.findall(part.content))
+    for part in markup:
+        is_in_prose = part.type == "html_inline" or "\n" not in part.content.strip()
+        tag = _BARE_TAG.fullmatch(part.content.strip()) if is_in_prose else None
+        if tag and "hidden" not in (words := tag[1].lower().split())[1:] and words[0] not in elements:
+            part.type = "text"
 
 
 def _name_headings(tokens: list[Token]) -> None:

@@ -13,7 +13,9 @@ _SPAN_OR_STYLE = re.compile(r"\bstyle=\{\{([^{}]*+)\}\}|`[^`]*+`")
 _STRING = re.compile(r""""[^"]*+"|'[^']*+'""" r"|`[^`]*+`")
 _HEADING = re.compile(r"#+ ")
 _OPENING = re.compile(r"<[A-Z][\w.]*(?:\s|$)")
-_TITLE = re.compile(r"""\b(?:title|label|summary)=(?:"([^"]*)"|'([^']*)')""")
+_PROPERTY = re.compile(r"""\b(\w++)=(?:"([^"]*)"|'([^']*)')""")
+_TITLES = ("title", "label", "summary", "question", "header", "heading")
+_NAMES = ("name", "path", "query", "body", "value")  # of a parameter or a tab; on an icon or a video they are code
 _CALLOUTS = {"Note", "Warning", "Tip", "Info", "Caution", "Danger", "Important"}
 _MAX_TAG_LINES = 30
 
@@ -71,9 +73,10 @@ def _drop_code(line: str, lines: list[str]) -> None:
 
 
 def _label_of(tag: re.Match[str]) -> str:
-    title = _TITLE.search(tag[3])
-    label = (title[1] or title[2] or "").strip() if title else tag[2] if tag[2] in _CALLOUTS and not tag[1] else ""
-    return label and f"**{label}**"
+    given = {name: (double or single).strip() for name, double, single in _PROPERTY.findall(tag[3])}
+    names = _TITLES + _NAMES if tag[2].endswith(("Field", "Property", "Tab", "TabItem")) else _TITLES
+    label = next(filter(None, map(given.get, names)), tag[2] if tag[2] in _CALLOUTS and not tag[1] else "")
+    return label and f"**{label}** {given.get('description', '')}".strip()
 
 
 def _inline(found: re.Match[str]) -> str:

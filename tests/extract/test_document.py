@@ -190,3 +190,76 @@ def test_wrapped_lines_are_joined_and_columns_are_not():
     line, row = "You can ask for a refund within thirty days of the day on which", f"{'Team':50}25 seats"
     text = f"{line}\nyou paid.\n\n{row}\n{row}"
     assert read(text.encode(), None, "text/plain").text == f"{line} you paid.\n\n{row}\n{row}"
+
+
+@pytest.mark.parametrize("word", ["<username>", "<your api key>", "<template>", "<script>", "<title>", "<select>"])
+def test_a_placeholder_in_markdown_is_text(word):
+    document = markdown(f"## Add {word}\n\nRun new {word} now.<br>Then <kbd>Esc</kbd>.\n\n`</script>`\n\nThe end.")
+    assert document.text == f"## Add {word}\n\nRun new {word} now.\nThen `Esc`.\n\n`</script>`\n\nThe end."
+
+
+def test_a_tag_that_is_never_closed_still_conceals():
+    assert markdown("Shown <span hidden>secret").text == "Shown"
+
+
+@pytest.mark.parametrize(
+    "box",
+    [
+        "!!! warning\n    It deletes **all**.<!-- secret -->\n",
+        '??? note "Warning"\n\n    It deletes **all**.<!-- secret -->\n',
+        ":::warning\nIt deletes **all**.\n:::",
+        ":::tip[Warning]\n\nIt deletes **all**.\n\n:::",
+    ],
+)
+def test_an_admonition_is_a_callout(box):
+    blocks = markdown(f"Before.\n\n{box}\nAfter.\n\n```\n{box}\n```").blocks
+    assert [block.type for block in blocks] == ["paragraph", "callout", "paragraph", "code"]
+    assert blocks[1].text == "> **Warning**\n>\n> It deletes **all**." and box.strip() in blocks[3].text
+
+
+def test_tabs_in_markdown():
+    blocks = markdown('=== "Mac"\n\n    1. Open\n    2. Pay\n\n=== "Linux"\n    Run it.\n\nAfter.').blocks
+    assert [(block.text, block.depth) for block in blocks] == [
+        *(("**Mac**", 0), ("1. Open\n2. Pay", 1), ("**Linux**", 0), ("Run it.", 1), ("After.", 0))
+    ]
+
+
+def test_a_footnote_of_one_word_is_no_link():
+    assert markdown("It is $5[^1].\n\n[^1]: Monthly").text == "It is $5[^1].\n\n[^1]: Monthly"
+
+
+def test_a_component_is_named_by_its_properties():
+    text = """<ParamField type="number" query="limit">At most 50.</ParamField>
+
+<Faq question="Can I pause?">Yes.<Icon name="tick" /></Faq>
+
+<Card title="Team" description="Five seats." />"""
+    document = read(text.encode(), SITE, "text/mdx")
+    assert document.text == "**limit** At most 50.\n\n**Can I pause?** Yes.\n\n**Team** Five seats."
+
+
+@pytest.mark.parametrize(
+    ("front", "name", "value"),
+    [
+        ("Title: Fees: a guide\nStatus: draft\n", "status", "draft"),
+        ("---\nstate: draft\n---", "status", "draft"),
+        ("---\nmeta:\n  draft: true\n---", "status", "draft"),
+        ("---\nmetadata:\n  robots: noindex\n---", "robots", "noindex"),
+        ("---\nheadless: true\n---", "robots", "noindex"),
+        ("---\npublic: false\n---", "visibility", "internal"),
+        ("---\naudience: Internal\n---", "visibility", "internal"),
+        ("---\naudience: [customers, staff]\n---", "visibility", None),
+    ],
+)
+def test_other_ways_to_hold_a_file_back(front, name, value):
+    document = markdown(f"{front}\nText.")
+    assert (document.meta.get(name), document.text) == (value, "Text.")
+
+
+def test_labelled_lines_are_no_front_matter():
+    assert markdown("Phone: 100\nHours: 9 to 5\n\nText.").text.startswith("Phone: 100")
+
+
+def test_front_matter_above_html():
+    document = read(b"---\ntitle: Fees\npublished: false\n---\n<p>It is free.</p>", SITE, "text/html")
+    assert (document.title, document.meta["status"], document.text) == ("Fees", "draft", "It is free.")
