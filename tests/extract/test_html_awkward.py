@@ -85,6 +85,19 @@ CONTENT = [
     f'<div class="step-navigation"><ol><li>{WARNING}</li></ol></div>',
     f"<form><ol><li><input type=checkbox> {WARNING}</li><li>Go</li></ol></form>",
     "<ol><li>Open it.</li><li><button>KEPT</button></li></ol>",
+    f'<div><button aria-controls="faq-share">Why?</button><div id="faq-share" hidden>{WARNING}</div></div>',
+    f'<div><div>Mail</div><div id="newsletter" class="collapse"><p>{WARNING}</p></div></div>',
+    '<div id="heading-newsletter"><button aria-controls="a">Is it KEPT?</button></div><div id="a">Yes.</div>',
+    f'<div><h3>Why?</h3><p class="faq-answer" aria-hidden="true">{WARNING}</p></div>',
+    f'<div class="more-text" style="display:none">{WARNING}</div><a href="#">Read more</a>',
+    f'<div class="droptext" style="display:none">{WARNING}</div>',
+    f'<div data-w-id="1" style="opacity:0"><p>{WARNING}</p></div>',
+    f'<div class="wow fadeInUp" style="visibility:hidden"><p>{WARNING}</p></div>',
+    '<div class="rating-table"><table><tr><th>Model<th>Load<tr><td>KEPT<td>120 kg</table></div>',
+    '<ul><li>Weight: 4 kg<li class="energy-rating">Energy: KEPT</ul>',
+    '<p>Your host: <input readonly value="https://KEPT.eu-central.mail.acme.example/inbound"></p>',
+    '<p>Click <button aria-label="KEPT"><svg></svg></button> and then Delete.</p>',
+    "<h2>Call us</h2><h3>KEPT 0800 123 456</h3>",
 ]
 NOISE = [
     '<div aria-hidden="true">GONE</div>',
@@ -124,6 +137,11 @@ NOISE = [
     '<div><a rel="prev" href="/a">Previous: GONE</a> <a rel="next" href="/b">Next: b</a></div>',
     '<div class="article-more-questions">GONE Have more? <a href="/r">Submit a request</a></div>',
     '<div class="announcement-bar">GONE join our webinar</div>',
+    '<div id="comments" class="collapse"><p>GONE</p></div>',
+    '<div id="newsletter" class="collapse"><p>GONE</p><form><input></form></div>',
+    '<div data-w-id="1" style="opacity:0;display:none">GONE</div>',
+    '<p>Use <code>a</code><button aria-label="GONE"></button> here.</p>',
+    '<p>Key: <input readonly type="password" value="GONE"></p>',
 ]
 CONCEALING = [
     "display:/**/none",
@@ -161,6 +179,25 @@ def test_noise_goes(markup):
     assert "GONE" not in text(markup)
 
 
+@pytest.mark.parametrize(
+    ("markup", "expected"),
+    [
+        ('<p><a href="tel:+18005550100">Call us</a> today.</p>', "Call us (+18005550100) today."),
+        ('<p><a href="tel:+18005550100">800 555 0100</a></p>', "800 555 0100"),
+        ("<x-answer>For a month.</x-answer><x-answer>Any time.</x-answer>", "For a month. Any time."),
+        ('<p>The tenant<span class="popupBody">A firm</span> pays.</p>', "The tenant A firm pays."),
+        ("<p><code>a:<br>\n&nbsp;&nbsp;b: 1</code></p>", "```\na:\n  b: 1\n```"),
+        (
+            '<div class="vp-code-group"><div class="tabs"><label for="a">npm</label><label for="b">yarn</label></div>'
+            '<div class="blocks"><div><pre>a</pre></div><div><pre>b</pre></div></div></div>',
+            "**npm**\n\n```\na\n```\n\n**yarn**\n\n```\nb\n```",
+        ),
+    ],
+)
+def test_text_reads_as_it_is_shown(markup, expected):
+    assert text(markup).endswith(f"\n\n{expected}")
+
+
 def test_a_numbered_section_on_comments_stays():
     assert "KEPT" in text(f"<section><h2>2 Names</h2>{PROSE}</section><section><h2>3 Comments</h2>{WARNING}</section>")
 
@@ -187,12 +224,30 @@ KINDS = {
         framed("<table><tr><th>Plan<th>Price" + '<tr><td><a href="/p">Team</a><td>$5' * 4 + "</table>"),
         framed('<img src="a.png" alt="A map of the car park">'),
         framed(QUESTION * 4),
+        framed("<table>" + '<tr><td><a href="/ca">Canada</a><td>$9' * 3 + "</table>"),
+        framed(f"<p>No, gift cards are final sale.</p>{LINKS}", "Can I return a gift card?"),
+        framed(f"<p>help@acme.example</p><p>0800 123 456</p>{LINKS}", "Contact us"),
+        framed("<p>We are performing scheduled maintenance on Sunday 3 March.</p>", "Scheduled maintenance"),
+        framed("<p>We sign you out after an hour without a click.</p>", "Session expired"),
         '<meta http-equiv="refresh" content="1800;url=/logout">' + framed(ANSWER),
         unframed(ANSWER),
         unframed("<p>Ask an admin for the Editor role.</p>", "Access denied"),
     ],
-    Kind.LISTING: [framed(CARD * 5, "Billing")],
+    Kind.LISTING: [
+        framed(CARD * 5, "Billing"),
+        framed(f"<p>Everything about your plan.</p>{LINKS}", "How can we help?"),
+        framed('<div><h3>Plans</h3><p>To change your plan, open the page and…</p><a href="/a">More</a></div>' * 5),
+        unframed("<p>There are no articles in this category yet.</p>"),
+        unframed("<p>No results found. Try other words.</p>", "Search results for “fees”"),
+    ],
     Kind.NOT_FOUND: [
+        unframed("<p>This article has been archived and is no longer available.</p>"),
+        unframed("<p>Sorry, the article you are trying to view does not exist.</p>"),
+        unframed("<p>Article not found or you do not have permission to view it.</p>", "Error"),
+        unframed(
+            "<p>The page you are looking for might have been removed, had its name changed, or is temporarily "
+            "unavailable.</p>"
+        ),
         unframed("<p>Looks like this page doesn't exist.</p>", "Whoops"),
         unframed("<p>No hemos podido encontrar la página que buscas.</p>", "Ups"),
         unframed("<p>Такой страницы не существует.</p>", "Ошибка"),
@@ -200,6 +255,10 @@ KINDS = {
         unframed(CARD * 4, "Page not found"),
     ],
     Kind.LOGIN: [
+        framed("<p>To view this article, please sign in.</p>"),
+        framed("<p>Sign in to read the full article.</p>"),
+        unframed("<p>Your session has expired. Please sign in again.</p>", "Session expired"),
+        unframed('<p>Enter your work email to continue.</p><form><input type="email"></form>', "Acme"),
         framed("<p>You must be logged in to view this page.</p>", "Members"),
         framed("<p>この記事を閲覧するにはログインが必要です。</p>", "Acme"),
         unframed(f"<p>This content is password protected.</p>{FORM}", "Fees"),

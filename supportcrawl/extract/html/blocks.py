@@ -6,7 +6,7 @@ from dataclasses import replace
 from urllib.parse import unquote
 
 from supportcrawl.extract.html import callouts, tables
-from supportcrawl.extract.html.code import fenced
+from supportcrawl.extract.html.code import fenced, is_code_block
 from supportcrawl.extract.html.controls import only_controls, opens_something
 from supportcrawl.extract.html.entries import Entries
 from supportcrawl.extract.html.icons import mark_of_cell
@@ -68,6 +68,9 @@ class BlockWriter:
         if not isinstance(first, str):  # else the run starts with words
             if not first.size and not any(node.strip() if isinstance(node, str) else node.size for node in run):
                 self._wordless(run)
+                return
+            if is_code_block(first) and all(isinstance(node, str) and node.isspace() for node in run[1:]):
+                self._code(first)
                 return
             if controls := only_controls(run):
                 for control in filter(opens_something, controls):

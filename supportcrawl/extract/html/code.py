@@ -79,8 +79,19 @@ def _role(tag: str, names: str | None, style: str | None, hidden: bool) -> tuple
     return not (hidden or is_number or looks_hidden(element)), is_line
 
 
+def is_code_block(code: Element) -> bool:
+    """Editors give a block of code as <code> with a <br> after each line, and no <pre>."""
+    return code.tag == "code" and "\n" in _lines_of(code).strip()
+
+
+def _lines_of(node: Element | str) -> str:
+    if isinstance(node, str):
+        return node.lstrip("\n").replace("\n", " ")
+    return "\n" if node.tag == "br" else "".join(map(_lines_of, node.children))
+
+
 def fenced(pre: Element) -> str:
-    text = pre.raw_text()[1:].rstrip()
+    text = (_lines_of(pre) if pre.tag == "code" else pre.raw_text()[1:]).rstrip()
     if not text.replace("\n", "").isprintable():
         text = INVISIBLE.sub("", text).replace("\xa0", " ").rstrip()
     code = text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :]

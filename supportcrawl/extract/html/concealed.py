@@ -17,11 +17,14 @@ _SHOWN_WHEN_WIDE = re.compile(
     r"(?:(?:sm|md|lg|xl|dark)[:-]|(?:tablet|laptop|desktop|px\]):)(?:block|flex|grid|inline|table|contents|not-sr-only)"
 )
 _UNSEEN_IN_PLACE = re.compile(r"visib|opacity|transparent|font-size|sr-only|visually|screen-?reader", re.IGNORECASE)
-_FOLDING = {
+FOLDING = {
     "accordion", "accordions", "collapse", "collapsible", "collapsed", "expand", "expander", "expandable", "faq",
     "answer", "spoiler", "disclosure", "tab", "tabs", "tabbed", "tabcontent", "tabpanel", "pane", "zippy",
 }  # fmt: skip
-_FOLDED_BODIES = ({"toggle", "content"}, {"drop", "down", "body"}, {"w", "dropdown", "list"})
+_FOLDED_BODIES = (
+    *({"toggle", "content"}, {"drop", "down", "body"}, {"w", "dropdown", "list"}, {"droptext"}),
+    *({"more", "text"}, {"more", "content"}),
+)
 _PANEL_MARKS = frozenset({"data-tab", "data-tab-content", "data-state", "x-show"})
 _CLICKS = frozenset({"aria-expanded", "aria-controls"})
 SCRIPTED = frozenset({"@click", "x-on:click", "@click.prevent"})  # Alpine
@@ -68,12 +71,12 @@ class Panels:
         """Whether a click reveals this hidden element, which is not yet among its parent's children."""
         if sight_of(element.get("style")) is Sight.ILLEGIBLE:
             return False
-        if element.get("role") in ("tabpanel", "region") or element.tag == "dd":
+        if element.get("role") in ("tabpanel", "region") or element.tag == "dd" or _fades_in(element):
             return True
         parent, words = element.parent, element.words
         if not parent or element.tag in ("span", "a", "img", "button", "i"):
             return False
-        if not _FOLDING.isdisjoint(words) or any(map(words.issuperset, _FOLDED_BODIES)) or "data-tab" in element.attrs:
+        if not FOLDING.isdisjoint(words) or any(map(words.issuperset, _FOLDED_BODIES)) or "data-tab" in element.attrs:
             return True
         if "==" in element.get("x-show") and last_literal(element.get("x-show")) in self._chosen:
             return True
@@ -93,6 +96,15 @@ class Panels:
         return {node.attrs.get("aria-controls") or (node.attrs.get("href") or "")[1:] for node in controls}
 
 
+def _fades_in(element: Element) -> bool:
+    """Webflow and WOW.js show it when the reader scrolls to it."""
+    style = element.get("style")
+    is_animated = ("data-w-id" in element.attrs and "opacity" in style) or (
+        "wow" in element.words and "visibility" in style
+    )
+    return is_animated and "display" not in style and "hidden" not in element.attrs and not class_hides(element.names)
+
+
 def _is_question(opener: Element) -> bool:
     return opener.tag == "button" and opener.text().endswith(("?", "？"))
 
@@ -108,7 +120,7 @@ def last_literal(script: str) -> str:
 
 def _opens(opener: Element, panel: Element, parent: Element) -> bool:
     are_paragraphs = "p" in (opener.tag, panel.tag) and not (opener.names and panel.names)
-    if not are_paragraphs and not _FOLDING.isdisjoint(parent.words | opener.words):
+    if not are_paragraphs and not FOLDING.isdisjoint(parent.words | opener.words):
         return True
     clicks = _HEADING_CLICKS if opener.tag in HEADINGS or "x-show" in panel.attrs else _CLICKS
     takes_button = opener.tag in HEADINGS or not _PANEL_MARKS.isdisjoint(panel.attrs) or _is_question(opener)

@@ -4,6 +4,7 @@ from enum import IntEnum
 from functools import lru_cache
 from itertools import islice
 
+from supportcrawl.extract.html.concealed import FOLDING
 from supportcrawl.extract.html.inline import is_permalink
 from supportcrawl.extract.html.tree import BLOCK_TAGS, HEADINGS, Element, name_words
 
@@ -64,6 +65,8 @@ _READERS_BOXES = frozenset({"comment", "comments", "feedback", "article-feedback
 _NAMED_BY_AUTHORS = HEADINGS | {"section", "a", "span", "p", "dt", "li", "tr", "td", "table", "details", "article"}
 _SECTION_WORDS = frozenset({"section", "sect", "refsect", "chapter", "refentry", "appendix", "table", "figure"})
 _OF_COMMENTS = frozenset({"article", "time", "form", "button", "cite"})
+_MARK = 12
+_QUESTION = 200
 _NEAR = 30  # elements to look at for a heading
 
 
@@ -74,12 +77,13 @@ def doubt_of(element: Element) -> Doubt:
         doubt = max(doubt, _BY_ROLE.get(element.get("role"), Doubt.NONE))
     if "id" in attrs and (element.tag not in _NAMED_BY_AUTHORS or attrs["id"] == "comments"):
         by_id = doubt_of_names(element.get("id"))
-        if by_id > doubt and not _is_named_after_its_subject(element):
+        if by_id > doubt and not (_is_named_after_its_subject(element) or _is_a_fold(element)):
             doubt = by_id
     if element.tag in BLOCK_TAGS and not _DESCRIPTIONS.isdisjoint(attrs):
         doubt = Doubt.ALWAYS if any(element.get(name).lower() in _READERS_BOXES for name in _DESCRIPTIONS) else doubt
     if attrs.get("aria-hidden") == "true" and not element.has_blocks and (element.tag != "div" or len(attrs) == 1):
-        return Doubt.ALWAYS  # an icon, or text that is not meant to be read
+        is_closed = element.size > _MARK and not FOLDING.isdisjoint(element.words)
+        return doubt if is_closed else Doubt.ALWAYS  # an icon, or text that is not meant to be read
     return doubt
 
 
@@ -92,6 +96,17 @@ def _is_named_after_its_subject(element: Element) -> bool:
     if heading is None or "comments" in words:
         return heading is not None and (any(map(is_permalink, heading.walk())) or _is_one_of_the_sections(element))
     return words == name_words(heading.text())
+
+
+def _is_a_fold(element: Element) -> bool:
+    """An accordion's question or answer has its topic for an id, as in `faq-share-account`."""
+    named = name_words(element.get("id"))
+    parts = list(islice(element.walk(), _NEAR))
+    folds = not FOLDING.isdisjoint(element.words | named) or (
+        element.size < _QUESTION and any(part.tag == "button" and part.text().endswith(("?", "？")) for part in parts)
+    )
+    is_topic = named.isdisjoint(_READERS_BOXES) and element.prose > element.linked
+    return folds and is_topic and all(part.tag != "form" for part in parts)
 
 
 def _is_one_of_the_sections(element: Element) -> bool:

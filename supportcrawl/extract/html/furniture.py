@@ -12,6 +12,7 @@ from supportcrawl.records import Block, BlockType
 
 _SEPARATOR = re.compile(r" [·•|] |\n")
 _COPYRIGHT = re.compile(r"(?:(?:copyright )?© ?(?:copyright )?\d{4}.{0,100}|.{0,80}all rights reserved\.?)$", re.I)
+_STATES = re.compile(r"[.。]$|\d[ -]?\d\d|[$€£¥%]|\w@\w|\d[:.]\d\d")
 _LINES = {BlockType.PARAGRAPH, BlockType.HEADING, BlockType.LABEL, BlockType.LIST}
 _FURNITURE = phrases.FURNITURE + phrases.FEEDBACK
 _MAX_LINE = 400  # with its links' targets
@@ -60,8 +61,8 @@ def without_furniture(blocks: Iterable[Block], title: str, written_dates: Set[st
 
 
 def _names_nothing(last: Block) -> bool:
-    """A last heading is left over from a box that is gone, unless it is a sentence that was set large."""
-    return last.type in (BlockType.HEADING, BlockType.LABEL) and not last.text.endswith((".", "。"))
+    """A last heading is left over from a box that is gone, unless it is a sentence or a fact that was set large."""
+    return last.type in (BlockType.HEADING, BlockType.LABEL) and not _STATES.search(last.text)
 
 
 def _is_furniture(block: Block, written_dates: Set[str]) -> bool:

@@ -58,7 +58,7 @@ def name_icons(drawn: Sequence[Drawn], elements: Mapping[int, Element]) -> None:
         words = _words(node, ligature, holder, is_alone)
         if words == "✓" and not at and holder.tag not in (*_CELLS, "li"):
             continue  # it only adorns a tip or a claim
-        if 0 < len(words) < MAX_NAME:
+        if words and (len(words) < MAX_NAME or node.tag == "input"):
             if icon:
                 icon.clear()
                 icon.attrs = {}
@@ -78,7 +78,9 @@ def _words(node: LexborNode, ligature: str, holder: Element, is_alone: bool) -> 
     if icon.tag == "input":
         if icon.get("type") == "checkbox" and (is_alone or "disabled" in icon.attrs):
             return "☑" if "checked" in icon.attrs else "☐"
-        return tidy(icon.get("value")) if icon.get("type") in ("button", "submit") and _has_words(holder) else ""
+        is_to_copy = "readonly" in icon.attrs and icon.get("type") in ("", "text", "url", "email")
+        is_read = is_to_copy or icon.get("type") in ("button", "submit")
+        return tidy(icon.get("value")) if is_read and _has_words(holder) else ""
     title = node.css_first("title") if is_alone and icon.tag == "svg" else None
     name = tidy(icon.get("aria-label") or icon.get("title") or (title.text() if title else ""))
     return name or _mark(icon, node, ligature)

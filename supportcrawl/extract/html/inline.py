@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from itertools import islice
+from urllib.parse import unquote
 
 from ada_url import join_url
 
@@ -14,6 +15,7 @@ from supportcrawl.extract.html.tree import BLOCK_TAGS, HEADINGS, Element, tidy
 
 BREAK = "\x00"  # stands for <br> until white space is collapsed; the parser never yields it
 LINK = re.compile(r"\[([^\[\]]*)\]\([^)\s]*\)")
+_NEAR = 50  # siblings to look at
 _CODE_TAGS = frozenset({"code", "kbd", "samp", "tt", "pre"})
 _PERMALINK_MARKS = frozenset({"", "¶", "#", "§", "🔗", "⚓", "link", "permalink", "anchor", "↩", "↩\ufe0e"})
 _FILE_NAME = re.compile(
@@ -118,6 +120,8 @@ class Inline:
             if end != " " and text[0] not in " ,.)":
                 if end.isalnum():
                     parts.append(" " if _is_gap(previous, node, text) else "")
+                elif end in ".!?" and text[0].isupper():
+                    parts.append(" " if stand_apart(previous, node) else "")
                 elif end in "*~" and text[:2] == parts[-1][-2:] == 2 * end and not isinstance(node, str):
                     gap = " " if stand_apart(previous, node) else ""  # editors split marked text anywhere
                     parts[-1], text = parts[-1][:-2], gap + text[2:]
@@ -141,7 +145,7 @@ class Inline:
             return f" {alt} " if (alt := alt_text(element) or (in_list and mark_of_picture(element))) else ""
         if tag in ("b", "strong") and not bold:
             return BREAK.join(map(_bold, self.render(element.children, bold=True).split(BREAK)))
-        if not element.children and tag in ("i", "span"):
+        if (not element.children and tag in ("i", "span")) or (tag == "button" and _is_named_in_passing(element)):
             return _icon(element)
         text = self.render(element.children, bold)
         if tag == STRIKE:
@@ -153,10 +157,19 @@ class Inline:
         if (link.size < 20 and "#" in href and is_permalink(link)) or (href[:11] == "javascript:" and "print" in href):
             return ""
         text = self.render(link.children, bold).replace(BREAK, " ")
+        if href[:4] == "tel:" and link.size and not any(map(str.isdigit, text)):
+            return _around(text, f"{tidy(text)} ({tidy(unquote(href[4:]))})")
         target = self._target(href.strip()) if link.size else None
         if not target or not (words := tidy(text)) or words[:2] == "[^" or target == f"mailto:{words}":
             return text
         return _around(text, f"[{words}]({target})")
+
+
+def _is_named_in_passing(button: Element) -> bool:
+    """A button without words, and with words on both sides. One after a value only copies or explains it."""
+    siblings = button.parent.children[:_NEAR] if button.parent and not button.size else []
+    at = siblings.index(button) if button in siblings else 0
+    return at > 0 and sum(isinstance(node, str) and not node.isspace() for node in siblings[at - 1 : at + 2]) == 2
 
 
 def _icon(icon: Element) -> str:

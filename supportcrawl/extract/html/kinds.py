@@ -191,11 +191,12 @@ class Notice:
         return False
 
     def _has_no_text_to_come(self) -> bool:
-        """A search page or a redirection has no text of its own, in a browser either."""
+        """A search page, an empty category or a redirection has no text of its own, in a browser either."""
         is_search = _any_is(phrases.SEARCH, self.names[:1]) and self._has("input[name=q], #search-results")
         refresh = self.tree.css_first('head > meta[http-equiv="refresh" i]')
         redirects = refresh is not None and bool(_PROMPT_REDIRECTION.match(refresh.attrs.get("content") or ""))
-        return self.size < _BRIEF and (is_search or redirects)
+        is_empty = not self.is_dated and len(self.blocks) < 3 and _any_is(phrases.NO_ENTRIES, self._opening()[:1])
+        return self.size < _BRIEF and (is_search or redirects or (is_empty and not self._explains()))
 
     def _is_shell(self) -> bool:
         if not self._has(_SCRIPTS):

@@ -15,6 +15,8 @@ _SENTENCE = 50
 _INTRODUCTION = 130
 _LONG_INTRODUCTION = 400
 _DIRECTORY = 30  # entries
+_PRICE = re.compile(r"[$€£¥] ?\d|\d ?[€%]")
+_CONTACT = re.compile(r"\w@\w|(?:\d[ ()-]{0,2}){9}")
 _FIGURE = re.compile(r"(?<![\w.])\d{1,3} (?!articles?\b)[^\W\d]|[$€£]\d")
 
 
@@ -94,9 +96,16 @@ class _Tally:
             is_further = phrases.pattern(phrases.FURTHER).fullmatch(phrases.plain(element.text()))
             self.answers |= bool(is_further and self.sentences and not self.entries)
         elif not (self._title and element.order < self._title.order):
-            self.answers |= is_sentence and not self.entries and bool(_FIGURE.search(element.text()))
+            self.answers |= not self.entries and self._is_answer(element.text(), is_sentence)
             self.prose += size if size >= _CAPTION and "©" not in element.raw_text()[:30] else 0
             self.sentences += element.tag == "p"
+
+    def _is_answer(self, line: str, is_sentence: bool) -> bool:
+        """It gives a figure or a way to reach someone, or follows a question other than "How can we help?"."""
+        if (is_sentence and _FIGURE.search(line)) or (not is_sentence and _CONTACT.search(line[: _CAPTION * 2])):
+            return True
+        title = self._title.text() if self._title and is_sentence else ""
+        return title.endswith(("?", "？")) and not phrases.pattern(phrases.WELCOME).search(f"{title} {line}".lower())
 
     def _is_card(self, element: Element) -> bool:
         """A link to a page, perhaps with a few words about it."""
@@ -106,7 +115,7 @@ class _Tally:
         while isinstance(first, Element) and first.tag != "a":
             line, first = first if first.tag in BLOCK_TAGS else line, first.first_with_text()
         if not isinstance(first, Element) or not self._leads_on(first):
-            return element.has_blocks and self._is_titled_by_link(element)
+            return element.has_blocks and (self._is_titled_by_link(element) or self._is_excerpt(element))
         if element.parent and element.parent.tag == "ol":  # steps may start with links too
             return element.prose < _CAPTION
         return line.prose < _CAPTION or line.has_blocks or any(part.tag == "br" for part in line.elements()[:2])
@@ -115,6 +124,12 @@ class _Tally:
         """A date or a category may stand above a card's title."""
         heading = next((part for part in islice(card.walk(), 12) if part.tag in HEADINGS), None)
         return heading is not None and heading.prose == 0 and any(map(self._leads_on, heading.walk()))
+
+    def _is_excerpt(self, card: Element) -> bool:
+        """It breaks off, and "Read more" leads to the rest."""
+        parts = list(islice(card.walk(), 12))
+        breaks_off = any(part.tag == "p" and part.text().endswith(("…", "...", "…]")) for part in parts)
+        return breaks_off and any(map(self._leads_on, parts))
 
     def _leads_on(self, element: Element) -> bool:
         if element.tag != "a" or not element.size:
@@ -130,7 +145,10 @@ class _Tally:
 def _holds_data(table: Element) -> bool:
     has_header = any(part.tag == "th" for part in islice(table.walk(), 10))
     is_small = table.size < _LONG_INTRODUCTION and any(part.tag == "td" and part.prose for part in table.walk())
-    return has_header and (is_small or table.prose > max(table.linked, _LONG_INTRODUCTION))
+    has_prices = any(
+        part.tag == "td" and not part.linked and _PRICE.search(part.text()) for part in islice(table.walk(), 20)
+    )
+    return has_prices or (has_header and (is_small or table.prose > max(table.linked, _LONG_INTRODUCTION)))
 
 
 def _holds_steps(items: Element) -> bool:

@@ -40,7 +40,7 @@ _MAX_MARK = 40
 _NEAR = 50  # siblings to look at
 _OWN_BOX = re.compile(
     r"(?<![a-z])(?:block|flex|grid|col|column|cell|badge|pill|chip|tag|label|value|count|counter|number|num|step"
-    r"|price|amount|lozenge|tooltiptext|sidenote|qty|unit|time|date|float|pull|[mp][lrsex]-\d)(?![a-z])"
+    r"|price|amount|lozenge|tooltiptext|popupbody|sidenote|qty|unit|time|date|float|pull|[mp][lrsex]-\d)(?![a-z])"
 )
 _SET_APART = re.compile(
     r"display\s*:\s*(?!inline\s*(?:;|$)|contents)|float\s*:\s*[lr]|(?:margin|padding)-(?:left|right)"

@@ -177,6 +177,8 @@ def _is_noise(element: Element, total: int, in_article: bool) -> bool:
         return not (tag in ("a", "span", "li", "button", "img") and doubt < Doubt.ALWAYS and _is_in_line(element))
     if element.words.isdisjoint(_NO_SUBJECT) and element.get("id") != "comments" and _instructs(element):
         return False
+    if in_article and _is_among_plain_items(element):
+        return False
     if doubt is Doubt.ALWAYS:
         return not ("card" in element.words and "footer" in element.words and in_article and not element.linked)
     return is_minor and not (prose > _PASSAGE and element.linked * 10 < prose and _is_amid_text(element))
@@ -219,16 +221,25 @@ def _is_wording(element: Element) -> bool:
 
 
 def _instructs(element: Element) -> bool:
-    """Whether it holds code, steps, or a section of plain prose: then its name says what it is about."""
+    """Whether it holds code, steps, a table, or a section of plain prose: then its name says what it is about."""
     if not element.has_blocks or element.linked * 5 > element.size:
         return False
     parts = [part for part in islice(element.walk(), 10 * _NEAR) if part.size]
     tags = {part.tag for part in parts}
-    if "pre" in tags or any(part.tag == "ol" and part.prose > _SENTENCE for part in parts):
+    is_table = {"th", "td"} <= tags and _is_amid_text(element)
+    if "pre" in tags or is_table or any(part.tag == "ol" and part.prose > _SENTENCE for part in parts):
         return "time" not in tags
     is_section = any(part.tag in ("h2", "h3", "h4") for part in parts[:3]) and element.prose > _SENTENCE
     is_topical = doubt_of_names(element.names) is Doubt.NONE or (element.prose > _PASSAGE and _is_amid_text(element))
     return is_section and is_topical and tags.isdisjoint(("button", "form", "label", "time")) and _is_amid_text(element)
+
+
+def _is_among_plain_items(item: Element) -> bool:
+    """Such as "Energy rating: A" in the author's list of features."""
+    items = item.parent if item.tag == "li" and not item.has_blocks else None
+    if items is None or items.attrs or not _is_amid_text(items):
+        return False
+    return any(not isinstance(other, str) and other.prose and not other.attrs for other in items.children[:_NEAR])
 
 
 def _is_in_the_text(aside: Element) -> bool:

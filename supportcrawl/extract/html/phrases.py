@@ -106,6 +106,12 @@ FURTHER = r"""
     另请参阅
 """
 
+# A front page asks a question too, and then points to its links.
+WELCOME = r"""
+    help|assist|looking for|below|browse|search|choose|select|topic|categor|questions|helfen|hilfe|fragen|such|aide
+    ayud|ajud|aiut|pomóc|помочь|お困り|お探し|お手伝い|帮|幫|도와|도움
+"""
+
 # Words of the small print that qualifies an article.
 CONDITION = r"""
     \b(?:prices?|fees?|vat|tax(?:es)?|exclud\w+|subject to|appl(?:y|ies)|valid|only|except|may vary|not available)\b
@@ -127,14 +133,15 @@ EXPLAINING = r"""
 # The next ones must match a whole title or sentence: "Fix a 404 error" is an article.
 NOT_FOUND = r"""
     (?:(?:http |error |fehler |erreur |erro |errore |ошибка )?(?:404|410)(?: error)?\W*)?(?:the |this |requested )*\
-        (?:page|article|file|content|document|resource|url)? ?\
-        (?:was |is |could |can)?(?:not|n't) (?:be )?found(?:\W*(?:error )?404)?
+        (?:page|article|file|content|document|resource|url|knowledge record)? ?\
+        (?:was |is |could |can)?(?:not|n't) (?:be )?found(?:\W*(?:error )?404|,? or you .{1,60})?
     (?:http |error |fehler |erreur |erro |errore |ошибка )?404(?: error| page)?
     (?:(?:it )?(?:looks|seems) like )?(?:this|that|the)(?: requested)? (?:page|article|url)(?: \S+)?\
-        (?: (?:that )?you(?:'re| are| were|'ve)? (?:looking for|requested|tried to \w+))? \
+        (?: (?:that )?you(?:'re| are| were|'ve)? (?:looking for|requested|(?:tried|trying) to \w+))? \
         (?:does ?n[o']t (?:seem to )?exist|no longer exists|(?:is|was) (?:no longer available|not found|missing)\
-        |is ?n[o']t available$|was (?:moved or )?(?:deleted|removed)\
-        |(?:could|can) ?n?[o']t be found|has been (?:removed|deleted)).{0,40}
+        |is ?n[o']t available(?: in (?:this|your) language)?$|was (?:moved or )?(?:deleted|removed)\
+        |(?:could|can) ?n?[o']t be found|has been (?:removed|deleted|unpublished|archived and is no longer)\
+        |(?:might|may) have been (?:re)?moved,.{0,20}).{0,40}
     (?:we |i )?(?:can|could) ?n?[o']t (?:seem to )?find (?:that|this|the|what)(?: page| article)?(?: you.{0,25})?
     page (?:unavailable|does not exist|missing)|nothing (?:was )?found
     (?:seite|artikel) (?:wurde )?nicht gefunden|die(?:se)? .{0,30}seite.{0,30} (?:existiert nicht|nicht gefunden.{0,10})
@@ -165,7 +172,9 @@ LOGIN = r"""
 # A page that says this in so many words withholds its content.
 ASKS_TO_LOG_IN = r"""
     (?:please |you (?:must|need to|have to) )?(?:be )?(?:sign|log)(?:g?ed)? ?in(?: to \w+)? to \
-        (?:continue(?: to .{1,40})?|(?:view|see|read|access) this (?:page|article|content))
+        (?:continue(?: to .{1,40})?|(?:view|see|read|access) (?:this|the full) (?:page|article|content))
+    to (?:view|see|read|access) this (?:page|article|content), (?:please |you (?:must|need to) )?(?:sign|log) ?in
+    enter your (?:work )?e-?mail(?: address)? to (?:continue|(?:sign|log) ?in)
     this (?:content|page|post|site) is password.protected
     (?:bitte )?melden sie sich an, um (?:diesen artikel|diese seite|fortzufahren).{0,20}
     (?:veuillez vous connecter|connectez-vous) pour (?:continuer|(?:voir|lire|accéder à) cet(?:te page| article))
@@ -206,6 +215,7 @@ NO_ACCESS = r"""
         |(?:(?:you(?:'re| are) )?not |un)authori[sz]ed(?: access)?\
         |permission (?:denied|required)|no (?:access|permission)|forbidden\
         |insufficient (?:permissions|privileges)|not permitted|members only|private (?:page|article))
+    (?:your )?session (?:has )?(?:expired|timed out)
     zugriff verweigert|kein zugriff|keine berechtigung|accès (?:refusé|restreint|interdit)|non autorisé
     acceso (?:denegado|restringido)|no autorizado|acesso (?:negado|restrito)|accesso negato|geen toegang|brak dostępu
     доступ (?:запрещ[её]н|ограничен)|アクセス権限?がありません|无权访问|접근 권한이 없습니다
@@ -234,7 +244,8 @@ OUTAGE = rf"""
     {_THIS_PAGE} (?:could ?n[o']t be loaded|failed to load)
     (?:{_SITE} (?:is )?|we(?:'re| are) ){_IN_MAINTENANCE}\b.{{0,80}}|{_IN_MAINTENANCE}
     {_SITE} (?:is )?(?:currently |temporarily )+(?:unavailable|down|offline).{{0,80}}
-    we(?:'re| are) (?:currently )?(?:performing|doing|carrying out)(?: \w+){{0,2}} maintenance\b.{{0,80}}
+    we(?:'re| are) (?:currently )?(?:performing|doing|carrying out)(?: \w+){{0,2}} maintenance\b\
+        (?! (?:on \w+day|every|each)\b).{{0,80}}
     (?:(?:we|{_SITE})\b.{{0,100}})?\bbe (?:right back|back (?:online |up )?(?:very )?(?:soon|shortly|in a \w+(?: \w+)?))
     we(?:'re| are) (?:currently )?(?:experiencing|having) (?:some )?technical (?:difficulties|problems|issues).{{0,60}}
     (?:{_STATUS}\W*)?\
@@ -286,7 +297,8 @@ COURTESY = r"""
     apolog|patience|inconvenience|thank|administrator|webmaster|contact (?:us|support|our|the|your)|notified|working on
     looking into|(?:go|return|back) (?:back|to|home)|(?:request|reference|error|ray|incident|trace) ?(?:id|#|code)
     port \d+
-    error log|the logs|request access|erneut|später|geduld|verständnis|entschuldig|réessay|excus|désol|inténta
+    error log|the logs|request access|(?:sign|log) ?in again
+    erneut|später|geduld|verständnis|entschuldig|réessay|excus|désol|inténta
     intente|disculp
     paciencia|tente|desculp|riprov|scus|opnieuw|ponownie|попроб|повтор|извин|しばらく|再度|申し訳|ご迷惑|稍[后後]
     抱歉|다시 시도
@@ -307,6 +319,12 @@ CHALLENGE = r"""
     vérifiez que vous êtes (?:un )?humain|verifi(?:ca|que) que (?:eres|es|usted es) (?:un ser )?humano|ci siamo quasi
     even geduld|cierpliwości|bir dakika lütfen|один момент|вы не робот
     しばらくお待ちください|请稍候|請稍候|잠시만 기다리십시오
+"""
+
+# All that a listing says when it has no entries.
+NO_ENTRIES = r"""
+    (?:there are )?no (?:articles|results|posts)(?: (?:were )?found)?(?: (?:in this|for) .{1,60}| yet)?
+    this (?:category|section|collection|folder) (?:is empty|has no articles(?: yet)?)
 """
 
 SEARCH = r"search(?: results| page)?|suche|suchergebnisse|recherche|buscar|búsqueda|pesquisa|поиск|検索|搜索|검색"

@@ -11,11 +11,11 @@ from supportcrawl.extract.html.tree import Element, tidy
 
 _TABS = (
     "[role=tab], [data-toggle=tab], [data-bs-toggle=tab], .tabbed-labels > label, .tabs-link, .tab-link, .tablinks, "
-    ".tabs-menu a, .nav-tabs a, .tab-buttons > button, .w-tab-link"
+    ".tabs-menu a, .nav-tabs a, .tab-buttons > button, .w-tab-link, .vp-code-group > .tabs > label"
 )
 _PANELS = (
     "[role=tabpanel], [class*=tab]:is(.tab-pane, .tabs-pane, .tab-panel, .tabbed-block, .tabcontent, .tabs > .tab, "
-    ".tab-buttons ~ .tab-content, .w-tab-pane)"
+    ".tab-buttons ~ .tab-content, .w-tab-pane), .vp-code-group > .blocks > div"
 )
 _TAB_NAME = re.compile(
     r"(?<!\S)(?:tabs(?!\S)|w-tab-pane|tabs?-pane|tab-buttons|tabbed-block|tabcontent|tabpanel|ui-tabs)"
