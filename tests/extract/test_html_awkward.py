@@ -198,6 +198,19 @@ def test_text_reads_as_it_is_shown(markup, expected):
     assert text(markup).endswith(f"\n\n{expected}")
 
 
+@pytest.mark.parametrize(
+    "part",
+    [
+        WARNING,
+        "<ul><li>KEPT<li>Sale items</ul>",
+        f"<h4>Exceptions</h4><p>{WARNING}</p>",
+        '<div class="alert">KEPT</div>',
+    ],
+)
+def test_a_short_part_beside_a_long_one_stays(part):
+    assert "KEPT" in read_html(framed(f'<div class="a">{PROSE * 6}</div><div class="b">{part}</div>'), URL).text
+
+
 def test_a_numbered_section_on_comments_stays():
     assert "KEPT" in text(f"<section><h2>2 Names</h2>{PROSE}</section><section><h2>3 Comments</h2>{WARNING}</section>")
 

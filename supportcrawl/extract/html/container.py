@@ -47,10 +47,25 @@ def narrow(region: Element, title: Element | None) -> Element:
             break
         start = max(title.order if title else 0, main.order if id(main) in above_title else 0)
         beside = [child for child in children if child is not main and child.order > start]
-        if any(_belongs(child, main) for child in beside) or (main.tag == "table" and id(main) not in above_title):
+        goes_on = is_landmark(region) and id(main) not in above_title and any(map(_continues, beside))
+        if (
+            goes_on
+            or any(_belongs(child, main) for child in beside)
+            or (main.tag == "table" and id(main) not in above_title)
+        ):
             break
         element = main
     return element
+
+
+def _continues(element: Element) -> bool:
+    """Page builders give each part its own box. In the page's own content, one of plain text is no furniture."""
+    parts = [part for part in element.walk() if part.size]
+    if any(map(is_callout, parts)):
+        return element.prose > element.linked
+    if element.linked or any(part.tag in ("button", "form", "label", "time") for part in parts):
+        return False
+    return element.text().endswith((".", "。")) or any(part.tag == "li" for part in parts)
 
 
 def _belongs(element: Element, main: Element) -> bool:
