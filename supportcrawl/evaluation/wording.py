@@ -4,7 +4,8 @@ import re
 import unicodedata
 
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # a phrase may start or end at any of these
-_WORD = re.compile(rf"\d+(?:[.,]\d+)*|[{_UNSPACED}$€£¥%]|[^\W\d_{_UNSPACED}]+")
+_INDIC = "\u0900-\u0963\u0970-\u0dff"  # their vowel signs are no letters to \w
+_WORD = re.compile(rf"\d+(?:[.,]\d+)*|[{_UNSPACED}$€£¥%]|(?:[^\W\d_{_UNSPACED}]|[{_INDIC}])+")
 _LINK_TARGET = re.compile(r"\]\([^()\s]*\)")
 
 

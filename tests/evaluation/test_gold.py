@@ -155,6 +155,8 @@ def test_no_written_cell_is_a_formula_and_each_reads_back(question):
         ("Within 130 days", "30 days", False),
         ("Within 2.5 days", "5 days", False),
         ("Within 40 days", "$40", False),
+        ("दस दिन में", "दान", False),
+        ("दस दिन में", "दिन", True),
     ],
 )
 def test_a_phrase_matches_by_whole_words(text, phrase, found):
