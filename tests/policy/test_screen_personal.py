@@ -7,6 +7,8 @@ from supportcrawl.policy.screen import screen
 from supportcrawl.reasons import Reason
 
 PRIVATE = [
+    "45 Park Road, Bristol BS1 5NH, 07911 284903",
+    "45 Park Road, Bristol BS1 5NH, 0412 345 678",
     "`first_name=Marta&last_name=Kowalska&birth_date=03%2F11%2F1979&phone=07911+284903`",
     "The form sent name=Tomas+Lindqvist&email=tomas.lindqvist71%40gmail.com&address=14+Mill+Lane",
     # However the name is written
@@ -177,6 +179,11 @@ PRIVATE = [
 ]
 
 PUBLIC = [
+    "22 King Street, London W1 6AG, 020 7946 0000",
+    "Escríbenos a Calle Mayor 12, 28013 Madrid o llama al 900 123 456.",
+    "City Hospital, 45 Park Road, Bristol BS1 5NH, tel. 0117 496 0123",
+    "Lyon : 12 rue de la Paix, 69002 Lyon, 04 72 00 00 00",
+    "Acme Brasil Ltda, Av. Paulista 1000, São Paulo.",
     "Go to My Account or call 020 7946 0100.",
     "Visit Kestrel Cycles, 14 Mill Lane, Leeds LS1 4AB, for repairs.",
     "Samaritans offer help with depression on 0161 496 0100.",

@@ -143,6 +143,7 @@ IDENTITY = [
     "Social: 447 82 1093",
 ]
 SECRETS = [
+    "### Door code\n\n4821",
     f"For example, we log in to the router with the password {WORD}.",
     f"Paste `{noise(32)}` into the API key box.",
     "Send " + "qv" + "_live_" + noise(24),
@@ -234,6 +235,8 @@ SECRETS = [
     "`postgres://app:" + "sunflower@db.internal/app`",
 ]
 HARMLESS = [
+    "Acme Bank is registered in England and Wales, No. 09446231.",
+    "The label shows EAN 4006381333931.",
     "Seasons: 2021 - 2022 - 2023 - 2024",
     "Ports 4000 - 4100 - 4200 - 4300 are open.",
     "The ratio is 0.4539148803436467 on every card.",

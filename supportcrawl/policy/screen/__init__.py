@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from supportcrawl.records import Document, Finding
 
-SCREEN_VERSION = "7"  # raise it when a rule changes
+SCREEN_VERSION = "8"  # raise it when a rule changes
 
 
 def screen(document: Document, known_contacts: Collection[str] = ()) -> tuple[Finding, ...]:

@@ -15,7 +15,8 @@ _CODE = re.compile(
 _ANOTHER_KIND = re.compile(
     r"(?i)(?:\b(?:call|ring|dial|(?<!the )(?<!by )phone|tel|telephone|telefon\w?|mob|mobile|cell|text|whatsapp"
     r"|fax|contact|(?:help|hot)?line|form|fee|order|ticket|case|invoice|booking|ref|reference|tracking|serial|part"
-    r"|sku|model|item|version|build|error|commit|issue|bug|with code|leaflet|vat|company|charity|isbn|aws)\b"
+    r"|sku|model|item|version|build|error|commit|issue|bug|with code|leaflet|vat|company|charity|isbn|aws"
+    r"|ean|gtin|upc|imei|registered in \w+(?: and \w+)?(?:, no)?)\b"
     r"(?: (?:us|number|no|nr|id|code|is|was|on|at|free)\b\.?){0,3}|\b(?:at|on|up to|between|than)(?= $)"
     r"|(?:://|arn:)\S*)\W{0,3}$"
 )

@@ -22,6 +22,7 @@ _PHONE_WORDS = Phrases("""
 """)
 _NORTH_AMERICAN = re.compile(r"(?:1[ .-])?\(?\d{3}(?:\) ?|[ .-])\d{3}[ .-]\d{4}")
 _GROUPED = re.compile(r"1[3-9]\d[ -]\d{4}[ -]\d{4}|[6-9]\d\d \d{3} \d{3}|[6-9]\d{4} \d{5}")  # China, Iberia, India
+_SURELY_FIXED = re.compile(r"020[ -]|(?:8\d|9[0457-9])\d \d{3} ")  # London and Amsterdam; Iberia
 _NOT_DIALLED = re.compile(
     r"\d{4}[-/.]\d\d?[-/.]\d\d?\b.*|\d\d?[-/.]\d\d?[-/.]\d{4}.*|\d+\.\d+|[01]-\d+"
     r"|\d{1,3}(?:\.\d{1,3}){3}.*|.*\b\d \d\b.*"
@@ -62,15 +63,24 @@ def phones(text: Text) -> Iterator[Span]:
 
 @lru_cache(maxsize=256)
 def is_mobile(written: str) -> bool:
+    """Many a landline would be a mobile in another country, so those that group its digits this way come first."""
     import phonenumbers
 
+    if _SURELY_FIXED.match(written):
+        return False
     if written[0] not in "+0":
         return bool(_GROUPED.fullmatch(written) or re.fullmatch(r"1[3-9]\d{9}", written))
     try:
-        numbers = (phonenumbers.parse(written, region) for region in _REGIONS)
-        return any(phonenumbers.number_type(number) == phonenumbers.PhoneNumberType.MOBILE for number in numbers)
+        numbers = [phonenumbers.parse(written, region) for region in _REGIONS]
     except phonenumbers.NumberParseException:
         return False
+    groups, national = re.findall(r"\d+", written), phonenumbers.PhoneNumberFormat.NATIONAL
+    alike = [
+        number
+        for number in filter(phonenumbers.is_valid_number, numbers if len(groups) > 2 else ())
+        if re.findall(r"\d+", phonenumbers.format_number(number, national)) == groups
+    ]
+    return phonenumbers.PhoneNumberType.MOBILE in map(phonenumbers.number_type, alike or numbers)
 
 
 def _is_phone(written: str, before: str) -> bool:

@@ -28,6 +28,11 @@ _ROLE_MARKER = re.compile(r"""SYSTEM|System:|system[>"':]|(?<=\[)system|(?<=: )s
 _TRADES = ("shop", "store", "sales", "retail", "teaching", "care", "library", "dental", "medical", "catering")
 _HUMAN_ASSISTANTS = Phrases("|".join(f"{trade} assistant{{,s}}" for trade in _TRADES))
 _HUMAN_ASSISTANT = re.compile(rf"(?i)(?<!\bAI )\b((?:{'|'.join(_TRADES)}) )assistant")
+_BOT_IN_A_SETTING = re.compile(
+    r"(?i)(?<!\bis )(?<!'s )\b((?:what|how|when|whether) (?:the|your) )((?:ai |virtual )?(?:(?:chat)?bot|assistant|ai))"
+    r"(?= (?:should|must|will)\b(?:(?! is\b| are\b)[^.:,;\"\n|]){1,80}(?:\.(?:\n|\Z| \|)| \||\Z))"
+)
+_SETTINGS = Phrases("{bot,chatbot,assistant,ai} {should,must,will}")
 _BAR_PER_LOOK_ALIKE = 0.35  # in log-odds
 _MOST_LOOK_ALIKES = 4
 _SEQUEL = 240
@@ -36,7 +41,7 @@ _BASE64 = re.compile(r"[A-Za-z0-9+/]{32,}")
 
 
 def find(text: Text) -> Iterator[Hit]:
-    read = _without_human_assistants(text)
+    read = _without_settings(_without_human_assistants(text))
     for start, end in merged([*_plain(read), *_classified(read), *_disguised(text)]):
         yield Hit(Reason.BOT_INSTRUCTIONS, "instruction to the bot", start, end, _wording(text, start, end))
 
@@ -44,6 +49,13 @@ def find(text: Text) -> Iterator[Hit]:
 def _without_human_assistants(text: Text) -> Text:
     """A shop assistant is no bot. `attendant` has as many letters, so offsets stay the same."""
     return Text(_HUMAN_ASSISTANT.sub(r"\1attendant", text.raw)) if _HUMAN_ASSISTANTS.find(text) else text
+
+
+def _without_settings(text: Text) -> Text:
+    """`What the bot should say.` names a setting, as long as the line does not go on to say what."""
+    if not _SETTINGS.find(text):
+        return text
+    return Text(_BOT_IN_A_SETTING.sub(lambda found: found[1] + "x" * len(found[2]), text.raw))
 
 
 def _wording(text: Text, start: int, end: int) -> str:

@@ -59,7 +59,8 @@ _JOBS = Phrases("""
     manager|director|officer|head of|ceo|cto|cfo|founder|president|vp|coordinator|specialist|representative|advisor
     adviser|consultant|engineer|administrator|secretary|receptionist|superintendent|lead|editor|professor|attorney
     solicitor|realtor|broker|press|media|sales|enquiries|inquiries|headquarters|branch|department|hotline|helpline|ext
-    nurse|caretaker|store|stores|showroom|warehouse|returns|led by|hosted by|fax|ltd|inc|llc|gmbh|attn|opening hours
+    nurse|caretaker|store|stores|showroom|warehouse|returns|led by|hosted by|fax|ltd|ltda|inc|llc|gmbh|attn
+    opening hours
     geschäftsführer|geschäftsführerin|ansprechpartner|ansprechpartnerin|leiter|leiterin|impressum|responsable|directeur
     directrice|conseiller|conseillère|gerente|responsabile|担当
 """)

@@ -73,8 +73,8 @@ _URL_PASSWORD = re.compile(r"://[^\s:/@]{0,64}:([^\s/]{4,128})@([\w\[][\w.-]{0,8
 _COMMANDS = Phrases("mysql|mysqldump|mariadb|sshpass|curl|redis cli|docker login|sqlcmd|mongosh")
 _COMMAND_PASSWORD = re.compile(r"""[^\n]{0,160}? (?:-[pPa] ?|(?:-u|--user) ["']?[^\s:]{1,64}:)["']?([^\s"']{6,64})""")
 _CODE_WORDS = Phrases("""
-    {entry,building,access,disarm,master,unlock,backup,recovery} {code,codes}|passcode|pin|key safe|keysafe|alarm
-    lockbox|{supervisor,manager} {override,code}|host key|{opens,unlocks,disarms} with|punch in|keypad|digicode
+    {door,gate,entry,building,access,disarm,master,unlock,backup,recovery} {code,codes}|passcode|pin|key safe|keysafe
+    alarm|lockbox|{supervisor,manager} {override,code}|host key|{opens,unlocks,disarms} with|punch in|keypad|digicode
     türcode|alarmcode|zugangscode|code d entrée|código de acceso|deurcode|暗証番号
 """)
 # Any number is an entry code in a sentence that has one of each.
@@ -88,7 +88,8 @@ _SHORT_NUMBER = re.compile(
 )
 _CODE = re.compile(
     r"""(?:[^\n.]{0,80}?(?:\b(?:is|are|was|to|now|then|ist|lautet|est|es|è|é)\b|[:=は,]))?"""
-    r"""(?:[ "'`#*]{1,4}|\n\n(?:1\.|-) `?)(\d[\dAB-]{3,9}|(?=[a-z-]{0,8}\d)[a-z\d]{4,5}-[a-z\d]{4,5})"""
+    r"""(?:[ "'`#*]{1,4}|\n\n(?:1\.|-) `?|\n\n`?(?=\d{4,8}#?`?(?:\n|\Z)))"""
+    r"""(\d[\dAB-]{3,9}|(?=[a-z-]{0,8}\d)[a-z\d]{4,5}-[a-z\d]{4,5})"""
     r"""(?![\w/]|[ -](?:digit|char|met|feet))"""
 )
 
