@@ -233,6 +233,7 @@ def test_a_visible_date_beats_a_hidden_one(line):
         ("<p>Updated 31 February 2024</p>", "", None),
         ("<p>Prices were updated on 4 March 2026.</p>", "", None),
         ("<p>The offer ends for all of our customers on <time datetime='2026-03-04'>4 March</time>.</p>", "", None),
+        ("<h3>Related articles</h3><ul><li><a href='/a'>Fees</a> <span>Updated 4 March 2026</span></ul>", "", None),
         ("<div class='comment'>Updated 4 March 2026</div>", "", None),
         ("<p>Updated 01/02/2024</p>", HIDDEN_DATE, "2020-01-02 01:30"),
         (

@@ -1,13 +1,14 @@
 """When a page says that it last changed."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
-from supportcrawl.extract.html import dates
+from supportcrawl.extract.html import dates, phrases
 from supportcrawl.extract.html.build import Page
 from supportcrawl.extract.html.title import letters
 from supportcrawl.extract.html.tree import BLOCK_TAGS, Element, tidy
@@ -36,7 +37,19 @@ _MAX_STATED = 3  # a page with more lists the dates of other things
 
 
 def date_places(page: Page) -> list[Element]:
-    return [place for place in dict.fromkeys(page.dated) if _may_date_the_page(place)]
+    return [
+        place for place in dict.fromkeys(page.dated) if _may_date_the_page(place) and not _is_of_a_teaser(place, page)
+    ]
+
+
+def _is_of_a_teaser(place: Element, page: Page) -> bool:
+    """It stands beside a link, in a list under a heading such as "Related articles"."""
+    if not any(item.tag == "li" and item.linked for item in (place, *islice(place.ancestors(), 3))):
+        return False
+    above = bisect_left(page.headings, place.order, key=lambda heading: heading.order)
+    return above > 0 and bool(
+        phrases.pattern(phrases.RELATED).fullmatch(phrases.plain(page.headings[above - 1].text()))
+    )
 
 
 def written_dates(places: Sequence[Element], bodies: Sequence[Element]) -> set[str]:
