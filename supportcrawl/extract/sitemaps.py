@@ -24,6 +24,7 @@ MAX_SITEMAP_BYTES = 64 * MB  # unpacked; the protocol allows 50 MB
 MAX_ENTRIES = 250_000  # the protocol allows 50,000
 
 _ENTRY_TAG = {"urlset": "url", "sitemapindex": "sitemap", "rss": "item", "RDF": "item", "feed": "entry"}
+_MISTAKEN_FOR = {"urlset": "sitemapindex", "sitemapindex": "urlset"}
 _DATE_TAGS = ("lastmod", "updated", "modified")  # a feed's `pubDate` says nothing of later edits
 # PHP prints its warnings, with <br> and <b>, ahead of the document.
 _ROOT = re.compile(r"<(?!br?\b)([A-Za-z][\w.-]{0,40}:)?([A-Za-z]\w{0,40})(?:\s[^<>]*)?/?>")
@@ -31,6 +32,7 @@ _LOOSE_XML = re.compile(
     r"<!--.*?(?:-->|\Z)|<!\[CDATA\[(.*?)(?:\]\]>|\Z)|&(?!(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[\da-fA-F]{1,6});)",
     re.DOTALL,
 )
+_REMARK = re.compile(r"\t| #")  # a further column, or a comment
 _WEB_START = re.compile(r"https?://", re.IGNORECASE)
 
 
@@ -99,7 +101,7 @@ def _read_text(text: str, found: _Collector) -> None:
     if any(_WEB_START.match(line) for line in lines) and not any("](" in line for line in lines):
         for line in lines:
             if not line.startswith("#"):
-                found.add(line)
+                found.add(_REMARK.split(line, maxsplit=1)[0])
     elif text.startswith("# ") or "](" in text:
         if len(text) > MAX_BYTES[Format.MARKDOWN]:
             raise too_large("llms.txt", MAX_BYTES[Format.MARKDOWN])
@@ -123,6 +125,8 @@ def _read_xml(text: str, found: _Collector) -> None:
     end = text.rfind(f"</{prefix}{kind}")
     if end < 0:
         raise UnreadableError(Reason.UNREADABLE, f"the XML is cut off: it has no </{kind}>")
+    if kind in _MISTAKEN_FOR and not _opening(_ENTRY_TAG[kind]).search(text):  # or it would read as empty
+        kind = _MISTAKEN_FOR[kind]
     for source, entry in _entries(text[root.start() : end], _ENTRY_TAG[kind]):
         values: dict[str, str] = {}
         alternates = []
@@ -150,7 +154,7 @@ def _tightened(match: re.Match[str]) -> str:
 def _entries(text: str, tag: str) -> Iterator[tuple[str, Any]]:
     """Each entry with its source. Each is parsed alone, so that broken markup in one cannot hide the others."""
     starts = []
-    for match in re.finditer(rf"<(?:[\w.-]{{1,40}}:)?{tag}[\s>]", text):
+    for match in _opening(tag).finditer(text):
         starts.append(match.start())
         _check_count(len(starts))
     parser = etree.XMLParser(recover=True, resolve_entities=False, no_network=True)
@@ -161,6 +165,10 @@ def _entries(text: str, tag: str) -> Iterator[tuple[str, Any]]:
             raise UnreadableError(Reason.TOO_DEEP, "the XML is nested deeper than 256 elements")
         if start:
             yield source, element
+
+
+def _opening(tag: str) -> re.Pattern[str]:
+    return re.compile(rf"<(?:[\w.-]{{1,40}}:)?{tag}[\s>]")
 
 
 def _check_count(entries: int) -> None:

@@ -158,3 +158,12 @@ def test_published_files():
         assert list(found.bad_entries) == [address for address in written if not address.startswith("http")]
         if found.pages and text.count("<lastmod>") == text.count("<url>") > 0:
             assert sum(entry.modified_at is not None for entry in found.pages) == text.count("<url>"), path.name
+
+
+def test_entries_under_the_wrong_root_are_read():
+    assert read(f"<urlset><sitemap><loc>{A}</loc></sitemap></urlset>").sitemaps == (A,)
+    assert urls(f"<sitemapindex><url><loc>{A}</loc></url></sitemapindex>") == [A]
+
+
+def test_what_follows_an_address_in_a_text_sitemap_is_no_part_of_it():
+    assert urls(f"{A}\t2026-01-01\n{B} # new\n") == [A, B]
