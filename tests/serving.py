@@ -10,6 +10,7 @@ import threading
 import time
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from urllib.parse import urlencode
 
 import urllib3
 from standardwebhooks import Webhook
@@ -92,3 +93,22 @@ class Api:
             "webhook-signature": Webhook(secret).sign(message, at, body),
         }
         return self.call(f"/v1/events/{site}", body, headers=signed)
+
+
+class Browser:
+    def __init__(self, api):
+        self.api, self.cookie, self.token = api, "", ""
+        self.call("sign-in")
+
+    def call(self, path, form=None, headers=None):
+        body = form if form is None else urlencode({"form_token": self.token} | form).encode()
+        sent = {"Cookie": self.cookie, "Content-Type": "application/x-www-form-urlencoded"} | (headers or {})
+        response = self.api.call(f"/console/{path}", body, headers=sent)
+        self.cookie = response.headers.get("set-cookie", self.cookie).partition(";")[0]
+        self.token = next(iter(re.findall(r'name="form_token" value="(\w+)"', response.data.decode())), self.token)
+        return response
+
+    def signed_in(self, key):
+        self.call("sign-in", {"key": key})
+        assert self.call("").status == 200
+        return self

@@ -23,7 +23,7 @@ def create_app(
     service: Service, fetcher: Fetcher, *, keyless: bool = False, per_minute: int = REQUESTS_PER_MINUTE
 ) -> FastAPI:
     """`keyless` is only for a server that listens on loopback."""
-    mcp = OverHttp(service.knowledge)
+    mcp = OverHttp(service)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:

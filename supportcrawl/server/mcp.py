@@ -1,7 +1,9 @@
 """Read-only MCP tools. The connection says who is asking, so no text that a model reads can widen its access."""
 
-from collections.abc import Callable, Iterator
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from importlib.metadata import version
 from typing import Annotated, Any, cast
 
@@ -23,7 +25,7 @@ from supportcrawl.retrieval.asking import Asking, attributes_in
 from supportcrawl.retrieval.knowledge_base import KnowledgeBase
 from supportcrawl.server.callers import caller_of
 from supportcrawl.server.responses import told
-from supportcrawl.server.service import within_scope
+from supportcrawl.server.service import Service, within_scope
 
 _INSTRUCTIONS = (
     "Search the approved help pages before you answer. Answer only when the status is `ok`, from the passages alone, "
@@ -35,13 +37,17 @@ Day = Annotated[str | None, Field(description="Use the rules in effect on this d
 AnyContext = Context[Any, Any]
 
 
-def tools_of(knowledge: KnowledgeBase, asker_in: Callable[[AnyContext], Asking]) -> MCPServer[Any]:
+def tools_of(
+    knowledge: KnowledgeBase,
+    asker_in: Callable[[AnyContext], Asking],
+    in_turn: Callable[[Callable[[], Answer]], Awaitable[Answer]] = asyncio.to_thread,
+) -> MCPServer[Any]:
     server: MCPServer[Any] = MCPServer(
         "supportcrawl", instructions=_INSTRUCTIONS, version=version("supportcrawl"), log_level=None
     )
 
     @server.tool(annotations=_READ_ONLY)
-    def search(
+    async def search(
         question: str,
         context: AnyContext,
         as_of: Day = None,
@@ -51,7 +57,7 @@ def tools_of(knowledge: KnowledgeBase, asker_in: Callable[[AnyContext], Asking])
         """Find the current, approved help passages that answer a question, with their citations."""
         with _explained():
             asking = asker_in(context) | {"as_of": as_of, "locale": locale, "version": version}
-            return RootModel[Answer](knowledge.search(question, **asking))
+            return RootModel[Answer](await in_turn(partial(knowledge.search, question, **asking)))
 
     @server.tool(annotations=_READ_ONLY)
     def read_page(
@@ -76,8 +82,8 @@ def tools_of(knowledge: KnowledgeBase, asker_in: Callable[[AnyContext], Asking])
 class OverHttp:
     """`/mcp?tenant=T&access=LABEL&attr=K=V`, within the scope of the caller's key."""
 
-    def __init__(self, knowledge: KnowledgeBase) -> None:
-        tools = tools_of(knowledge, lambda context: cast("Request", context.request_context.request).state.asking)
+    def __init__(self, service: Service) -> None:
+        tools = tools_of(service.knowledge, _asker_of_request, service.in_turn)
         # `Door` checks the host and origin of keyless callers, and a web page has no key.
         unchecked = TransportSecuritySettings(enable_dns_rebinding_protection=False)
         tools.streamable_http_app(stateless_http=True, json_response=True, transport_security=unchecked)
@@ -94,6 +100,11 @@ class OverHttp:
             caller, {"tenant": given.get("tenant"), "access": given.getlist("access"), "attributes": attributes}
         )
         await self.sessions.handle_request(scope, receive, send)
+
+
+def _asker_of_request(context: AnyContext) -> Asking:
+    asking: Asking = cast("Request", context.request_context.request).state.asking
+    return asking
 
 
 @contextmanager

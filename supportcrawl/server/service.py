@@ -1,9 +1,10 @@
 """What every endpoint shares: the knowledge base, and the rule that a key decides what its caller may name."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Unpack
+from functools import partial
+from typing import TypeVar, Unpack
 
 from supportcrawl.curation.keys import Caller
 from supportcrawl.errors import ForbiddenError, NotFoundError, UsageError
@@ -17,6 +18,8 @@ from supportcrawl.server.metrics import Metrics
 # Searches share the interpreter's lock, so more at once only add CPU time and memory. In a fleet they also wait for S3.
 SEARCHES_AT_ONCE, SEARCHES_AT_ONCE_IN_A_FLEET = 3, 32
 
+T = TypeVar("T")
+
 
 class Service:
     def __init__(self) -> None:
@@ -26,10 +29,12 @@ class Service:
         at_once = SEARCHES_AT_ONCE_IN_A_FLEET if self.store.fleet else SEARCHES_AT_ONCE
         self._searchers = ThreadPoolExecutor(at_once, thread_name_prefix="search")
 
+    async def in_turn(self, searching: Callable[[], T]) -> T:
+        """A search waits its turn without a thread, so events and health checks do not queue behind searches."""
+        return await asyncio.wrap_future(self._searchers.submit(searching))
+
     async def search(self, caller: Caller, question: str, **asking: Unpack[Asking]) -> Answer:
-        """It waits its turn without a thread, so events and health checks do not queue behind searches."""
-        searching = self._searchers.submit(self.knowledge.search, question, **within_scope(caller, asking))
-        return await asyncio.wrap_future(searching)
+        return await self.in_turn(partial(self.knowledge.search, question, **within_scope(caller, asking)))
 
     def check_answer(self, caller: Caller, query_id: str, text: str, chunk_ids: Iterable[str]) -> Checked:
         trace = self.knowledge.trace(query_id)

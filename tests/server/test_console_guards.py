@@ -1,37 +1,16 @@
 """Sessions, forms from other sites, and the headers of every console answer."""
 
-import re
 from datetime import timedelta
-from urllib.parse import urlencode
 
 import time_machine
 from hypothesis import given
 from hypothesis import strategies as st
-from serving import Api, new_key
+from serving import Api, Browser, new_key
 from two_tenants import DEPOSITS, DOUBTED, at, fill
 
 from supportcrawl.curation.diff import text_difference
 from supportcrawl.records import now
 from supportcrawl.server.console.comparing import side_by_side
-
-
-class Browser:
-    def __init__(self, api):
-        self.api, self.cookie, self.token = api, "", ""
-        self.call("sign-in")
-
-    def call(self, path, form=None, headers=None):
-        body = form if form is None else urlencode({"form_token": self.token} | form).encode()
-        sent = {"Cookie": self.cookie, "Content-Type": "application/x-www-form-urlencoded"} | (headers or {})
-        response = self.api.call(f"/console/{path}", body, headers=sent)
-        self.cookie = response.headers.get("set-cookie", self.cookie).partition(";")[0]
-        self.token = next(iter(re.findall(r'name="form_token" value="(\w+)"', response.data.decode())), self.token)
-        return response
-
-    def signed_in(self, key):
-        self.call("sign-in", {"key": key})
-        assert self.call("").status == 200
-        return self
 
 
 def test_a_session_works_on_any_server_until_it_ends(api, project):

@@ -1,33 +1,43 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from project import rule
-from serving import eventually
+from serving import Api, Browser, eventually, new_key
 
 from supportcrawl import KnowledgeBase
 from supportcrawl.server import service
 
 CLIENTS = 45  # more than the threads that the other endpoints share
+ASKED = {"question": "Where do I park?"}
+MCP_CALL = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "search", "arguments": ASKED}}
 
 
-def test_searches_take_turns_and_hold_up_no_other_endpoint(site, project, api, monkeypatch):
+@pytest.mark.parametrize("way", ["api", "mcp", "console"])
+def test_searches_take_turns_and_hold_up_no_other_endpoint(site, project, monkeypatch, way):
     project.write_policy(allow=[rule(site)])
     arrived, searchers, go = [], set(), threading.Event()
-    within_scope, search = service.within_scope, KnowledgeBase.search
+    in_turn, rehearse = service.Service.in_turn, KnowledgeBase.rehearse
 
     def held_search(*arguments, **asking):
         searchers.add(threading.get_ident())
         go.wait()
-        return search(*arguments, **asking)
+        return rehearse(*arguments, **asking)
 
-    monkeypatch.setattr(service, "within_scope", lambda *both: arrived.append(both) or within_scope(*both))
-    monkeypatch.setattr(KnowledgeBase, "search", held_search)
-    with ThreadPoolExecutor(CLIENTS) as clients:
-        answers = clients.map(api.search, ["Where do I park?"] * CLIENTS)
+    monkeypatch.setattr(service.Service, "in_turn", lambda *both: arrived.append(both) or in_turn(*both))
+    monkeypatch.setattr(KnowledgeBase, "rehearse", held_search)
+    with Api.in_process() as api, ThreadPoolExecutor(CLIENTS) as clients:
+        browser = Browser(api).signed_in(new_key("viewer"))
+        search = {
+            "api": lambda _: api.call("/v1/search", ASKED),
+            "mcp": lambda _: api.call("/mcp", MCP_CALL, headers={"Accept": "application/json, text/event-stream"}),
+            "console": lambda _: browser.call("ask", ASKED),
+        }[way]
+        answers = clients.map(search, range(CLIENTS))
         try:
             eventually(lambda: len(arrived) == CLIENTS and len(searchers) >= service.SEARCHES_AT_ONCE)
             assert api.call("/metrics").status == 200
         finally:
             go.set()
-        assert {answer["status"] for answer in answers} == {"no_source"}
+        assert all(b"No approved page answers" in answer.data for answer in answers)
     assert len(searchers) == service.SEARCHES_AT_ONCE

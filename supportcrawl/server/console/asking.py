@@ -39,7 +39,11 @@ def ask_form(visit: TheVisit, desk: TheDesk) -> Response:
 
 # A POST, so that a customer's question stays out of addresses and their logs.
 @router.post("/ask", dependencies=OWN_FORM)
-def ask(visit: TheVisit, desk: TheDesk, form: Annotated[Question, Form()]) -> Response:
+async def ask(visit: TheVisit, desk: TheDesk, form: Annotated[Question, Form()]) -> Response:
+    return await visit.service.in_turn(lambda: _answer_page(visit, desk, form))
+
+
+def _answer_page(visit: Visit, desk: Desk, form: Question) -> Response:
     try:
         answer, trace = desk.rehearse(visit.service.knowledge, form.question, form.asking())
     except UsageError as error:
