@@ -91,9 +91,10 @@ def show(store: Store, policies: PolicyFolder, page: Waiting, without: Container
     with store.ledger.reading() as db:
         site = known_sites(db, policies)[page.site]
         new = site.read(store, pages.source(db, page.site, page.url))
+        moved_here = select(schema.pages.c.identity).filter_by(site=page.site, url=page.url)
         served = select(revisions).where(
             revisions.c.site == page.site,
-            or_(revisions.c.identity == page.identity, revisions.c.url == page.url),
+            or_(revisions.c.identity.in_([page.identity, *db.scalars(moved_here)]), revisions.c.url == page.url),
             revisions.c.indexed_at.is_not(None),
         )
         last = next(

@@ -189,7 +189,7 @@ def _primary(run: Run, candidate: Candidate, known: Page | None) -> Page | None:
     twin = run.book.twin_of(page)
     if twin and twin.url not in (page.url, *candidate.via):
         return None if identity.outranks(page.url, page.canonical, twin) else twin
-    if known and known.published and known.url not in (page.url, *candidate.via):
+    if known and known.published and candidate.document.article_id and known.url not in (page.url, *candidate.via):
         # One article id, two addresses, two texts: the cited address speaks for the page while it answers.
         answered = run.tally.outcome_of(known.url) in (Outcome.ACCEPTED, Outcome.UNCHANGED, Outcome.QUARANTINED)
         earlier = run.source(page.url)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from supportcrawl.ingest.book import Book
 from supportcrawl.ingest.candidate import Candidate
+from supportcrawl.ingest.identity import article_id_in
 from supportcrawl.ingest.tally import Tally
 from supportcrawl.ledger.changes import Change
 from supportcrawl.ledger.rows import Page, Revision
@@ -61,11 +62,15 @@ class Effects:
         if before and before.identity != identity:  # the next crawl may not see where it came from
             heir = pages[0] if pages else _withdrawn(candidate.page)
             pages = [replace(heir, owner=before.owner, declared_owner=before.declared_owner)]
+        # A page that moved here is frozen at its new address, so that whatever settles the new text ends the old.
+        moved = (
+            [] if held and held.published else [replace(page, url=candidate.url, hold=reason) for page in ended[-1:]]
+        )
+        pages += [*map(_withdrawn, ended[: len(ended) - len(moved)]), *moved]
         detail = "; ".join(dict.fromkeys(doubt.what for doubt in doubts))
         decisions = self._decisions(candidate, Outcome.QUARANTINED, reason, detail, identity, ended)
         decisions[-1] = replace(decisions[-1], findings=tuple(doubts))
-        change = Change(decisions, pages + [_withdrawn(page) for page in ended])
-        self._settle(candidate, self._with_source(change, candidate, reason, identity))
+        self._settle(candidate, self._with_source(Change(decisions, pages), candidate, reason, identity))
 
     def admit(
         self,
@@ -84,7 +89,8 @@ class Effects:
         outcome = Outcome.UNCHANGED if same else Outcome.ACCEPTED
         decisions = self._decisions(candidate, outcome, reason, "", page.identity, ended)
         before = self._book.pages.get(page.identity)
-        displaced = {other.url for other in [*ended, *([before] if before and before.published else [])]}
+        former = [before] if before and before.published and article_id_in(before.family) else []
+        displaced = {other.url for other in (*ended, *former)}
         for url in displaced - {candidate.url, page.url, *candidate.via}:
             self.twins[url] = page
             decisions.append(

@@ -1,6 +1,7 @@
 """The review queue, and what approving or rejecting does."""
 
 import getpass
+import re
 
 import pytest
 from helpdesk import Reply, article, moved
@@ -11,6 +12,7 @@ from supportcrawl.curation import review
 from supportcrawl.curation.sites import Signature
 from supportcrawl.ledger.schema import reviews
 from supportcrawl.policy.loading import PolicyFolder
+from supportcrawl.retrieval.answers import Referral
 from supportcrawl.store import Store
 
 
@@ -123,6 +125,41 @@ async def test_a_move_does_not_get_a_new_owner_past_review(site, project, links)
     rows("review", "approve", url)
     await project.crawl()
     assert "14 days" in project.served()[url] and queued() == []
+
+
+@pytest.mark.parametrize("links", [["deposits"], ["deposit-back", "deposits"]], ids=["redirect first", "link first"])
+@pytest.mark.parametrize("end", ["approve", "reject", "revoke", "revert", "rollback", "delete"])
+async def test_a_page_that_moves_into_quarantine_is_frozen(site, project, links, end):
+    old = await crawl_with(site, project, deposits(30), network={"concurrency": 1})
+    site["/help/deposit-back"], new = deposits(14, charged()), site.url("deposit-back")
+    site.publish({name: site.routes[f"/help/{name}"] for name in links} | {"deposits": moved(new)})
+    for _ in range(2):
+        await project.crawl()
+        answer = project.ask(QUESTION)
+        assert (answer.status, answer.review) == ("review_required", (Referral(old, "financial_data"),))
+        assert queued() == [(new, "financial_data")] and "deposit back" not in str(project.served())
+    assert "30 days" in rows("review", "show", old)[0]["difference"]
+    match end:
+        case "approve" | "reject":
+            rows("review", end, new)
+        case "revoke":
+            rows("revoke", new)
+        case "rollback":
+            rows("rollback", "harbor", 1)
+        case _:
+            site["/help/deposits" if end == "revert" else "/help/deposit-back"] = (
+                deposits(30) if end == "revert" else Reply("Gone", 410)
+            )
+            await project.crawl()
+    expected = {"approve": [(new, "14")], "rollback": [(new, "30")], "revert": [(old, "30")]}.get(end, [])
+    for _ in range(2):
+        answer = project.ask(QUESTION)
+        assert answer.status == ("ok" if expected else "no_source")
+        assert [
+            (each.url, *days) for each in answer.passages if (days := re.findall(r"(\d+) days", each.text))
+        ] == expected
+        await project.crawl()
+    assert command("doctor").status == 0
 
 
 @pytest.mark.parametrize("order", [list, reversed])
