@@ -8,36 +8,53 @@ from enum import Enum, auto
 
 RULE = (
     r"(?:fee|price|pricing|cost|rate|charge|rent|deposit|fare|tariff|fine|discount|allowance|limit|deadline|rule"
-    r"|polic(?:y|ie)|term|condition|requirement|schedule|hour)s?\b"
+    r"|polic(?:y|ie)|term|condition|requirement|schedule|hour|window|period|penalt(?:y|ie)|guideline)s?\b"
 )
 
 _DATE = "\0"  # stands for the date, and is in no question
 _WH = r"(?:what|how|when|where|why)"
-_PAST = r"was|were|did|would(?= \w+ have\b)|could(?!.{0,200}\b(?:my|our|you)\b)"
+_PAST = (
+    r"was|were|did|had|used(?= to be)|would(?= \w+ have\b)|could(?!.{0,200}\b(?:my|our|you)\b)"
+    r"|(?:would|should)(?=(?: \w+){1,4} have (?:been|cost|paid)\b)"
+)
 _AUXILIARY = rf"(?:(?P<past>{_PAST})|(?P<future>will)|is|are|am|do|does|has|have|can|could|may|must|should|would)\b"
 _POLITE = re.compile(
-    r"\b(?:(?:(?:can|could|would) you )?(?:please )?(?:(?:tell|show|give|remind) me|help(?: me)?(?=[.?!]|$))"
-    r"|do you (?:know|remember)|i(?: need| want| would like|'d like)(?: to know|(?= the))"
-    r"|i (?:wonder|was wondering)|please)\b(?P<whether> if| whether)?"
+    r"\b(?:(?:(?:can|could|would) you )?(?:please )?(?:(?:tell|show|give|remind) me(?: about)?|let me know"
+    r"|help(?: me)?(?=[.?!]|$))"
+    r"|(?:can|could|would) you (?:please )?(?:check|confirm|look up|find(?: out)?)"
+    r"|do you (?:(?:happen to )?(?:know|remember|recall)|have(?= the))|i(?:'m| am) looking for"
+    r"|i(?: need| want| would like|'d like)(?: to know|(?= the))|i (?:wonder|was wondering)|please)\b"
+    r"(?P<whether> if| whether)?|(?P<that>\bis it (?:true|right|correct) that)"
 )
 _BREAK = re.compile(
     rf"[.?!;,:](?: |$)|[。？！；，、()]| [-–—] |\b(?:if|because|since|although|though|but|so)\b|(?=\b{_WH}\b)"
     r"|\band (?=(?:is|are|do|does|can|now|today)\b)"
 )
-_OPENS_WITH_DATE = re.compile(rf"(?:(?:back|and|in|on|during|as|of|from|for|starting|the) )*{_DATE}")
+_OPENS_WITH_DATE = re.compile(
+    rf"(?:(?:back|and|in|on|during|as|of|from|for|starting|the|before|until|under) )*{_DATE}"
+    rf"(?:(?: \w+){{0,2}} {RULE}$)?"
+)
 _ASKS = re.compile(rf"(?:and )?(?:{_WH}\b|wh(?:ich|om?|ether)\b|{_AUXILIARY})")
+_PAST_WITHOUT_AUXILIARY = re.compile(r"(?:and )?(?:who \w+ed|wh\w+ (?:\w+ ){0,2}(?:applied|changed|happened|paid))\b")
 _VERB = re.compile(rf"\b{_AUXILIARY}")
 # A subject with no auxiliary before it starts a statement: "Why was I charged for the dog | I adopted in 2024?"
 _SUBJECT = re.compile(rf"\b{_AUXILIARY} (?:i|we)\b|(?P<states>\b(?:i|we)\b)")
 _TODAY = re.compile(r"\b(?:now|nowadays|today|current(?:ly)?|these days|this year)\b|现在|現在|目前|지금|현재")
 _AMOUNT = re.compile(rf"(?:what|how much) (?:was|were|will) (?:it|(?:the|my|our) (?:\w+ ){{0,2}}{RULE})(?: be)?$")
-_THEN = re.compile(r"\b(?:then|that (?:time|day|date|month|year)|the time)\b")
-_IN_FORCE = re.compile(rf"\b(?:as of|(?:(?:that|which) applied|in effect|in force) \w+) (?:the )?{_DATE}")
+_THEN = re.compile(r"\b(?:then|that (?:time|day|date|month|year|point)|the time|would \w+ have)\b")
+_IN_FORCE = re.compile(
+    rf"\b(?:as of|(?:(?:that|which) applied|in effect|in force) \w+) (?:the )?{_DATE}"
+    rf"|{RULE} (?:(?:that|which) (?:was|were) \w+|as (?:it|they) (?:was|were|stood)) (?:in|on|during) {_DATE}"
+    rf"|\b(?:under|according to) the {_DATE} (?:\w+ ){{0,2}}{RULE}"
+)
 _DATED_RULE = re.compile(
     r"(?:(?:what|how much) (?:is|are) )?(?:the )?"
     rf"(?:(?:(?!my |our )[\w-]+ ){{0,3}}{RULE} (?:(?:for|of|per) (?:an? |the )?\w+ )?"
-    rf"(?:(?:on|in|during|for) (?:the )?)?{_DATE}(?! [a-z])|{_DATE} (?:\w+ ){{0,3}}{RULE}$)"
+    rf"(?:(?:on|(?:back )?in|during|for|from) (?:the )?)?{_DATE}(?! [a-z])"
+    rf"|{_DATE}(?:'s)? (?:\w+ ){{0,3}}{RULE}$)"
 )
+_OF_A_RULE = re.compile(rf"\b(?:{RULE}|allow(?:ed)?|permit(?:ted)?|required|how (?:much|many|long)\b)")
+_OF_THE_ASKER = re.compile(r"\b(?:was|were|did) (?:my|our)\b")
 _ENGLISH = re.compile(r"\b(?:the|for|my|our|of|on|to|and|with|from|it|i|we)\b")
 
 
@@ -59,6 +76,8 @@ def asks_about(before: str, after: str, *, is_past: bool, is_english: bool) -> b
     ends_in_bare_question = clauses[-1] not in (own, *asking) and re.search(rf"{RULE}\?$", after)  # "Pet fee?"
     if _Tense.PRESENT in asking.values() or ends_in_bare_question:
         return False
+    if _OF_THE_ASKER.search(own) and not _OF_A_RULE.search(own):  # "Why was my card declined on 3 March 2025?"
+        return False
     if tense:
         return tense is fitting or bool(
             _IN_FORCE.search(own) or _DATED_RULE.match(own) or (tense is _Tense.PRESENT and not is_past)
@@ -69,10 +88,20 @@ def asks_about(before: str, after: str, *, is_past: bool, is_english: bool) -> b
     return own == clauses[-1] and bool(in_other_language or _IN_FORCE.search(own) or _DATED_RULE.match(own))
 
 
+def asks_what_a_rule_was(before: str, after: str, *, or_names_it: bool) -> bool:
+    """Whether the date's own clause asks about a rule in the past tense, or is only its name: "the fees from 2024"."""
+    own = next(clause for clause in _clauses(f"{before}{_DATE}{after}") if _DATE in clause)
+    if tense := _tense(own):
+        return tense is _Tense.PAST and bool(_OF_A_RULE.search(own))
+    return or_names_it and bool(_DATED_RULE.match(own))
+
+
 def _clauses(question: str) -> list[str]:
     text = re.sub(r"n't\b", "", question.lower().replace("’", "'").replace("won't", "will").replace("can't", "can"))
     text = re.sub(rf"\b({_WH}|who)'?s\b", r"\1 is", text)
-    text = _POLITE.sub(lambda polite: ", whether" if polite["whether"] else ", ", text)
+    text = text.replace(f"({_DATE})", _DATE)
+    text = re.sub(r"([^.?!]{1,200}) (was|were) (what|how much)\?*$", r" \3 \2 \1", text)  # "The fee was what?"
+    text = _POLITE.sub(lambda polite: ", whether" if polite["whether"] or polite["that"] else ", ", text)
     text = _SUBJECT.sub(lambda subject: f", {subject[0]}" if subject["states"] else subject[0], text)
     clauses: list[str] = []
     for clause in filter(None, (part.strip(" ,") for part in _BREAK.split(text))):
@@ -93,4 +122,4 @@ def _tense(clause: str) -> _Tense | None:
         return None
     if verb := _VERB.search(clause):
         return _Tense.PAST if verb["past"] else _Tense.FUTURE if verb["future"] else _Tense.PRESENT
-    return _Tense.PAST if re.match(r"wh\w+ (?:\w+ ){0,2}(?:applied|changed|happened)\b", clause) else _Tense.PRESENT
+    return _Tense.PAST if _PAST_WITHOUT_AUXILIARY.match(clause) else _Tense.PRESENT

@@ -1,65 +1,46 @@
 """The day that a question asks about."""
 
 import re
-from calendar import monthrange
-from datetime import date
+from datetime import date, timedelta
 from typing import NamedTuple
 
-from supportcrawl.policy.values import read_day
-from supportcrawl.retrieval.clauses import RULE, asks_about
+from supportcrawl.retrieval.clauses import RULE, asks_about, asks_what_a_rule_was
+from supportcrawl.retrieval.periods import DATE, YEAR, period_of
 
 _MAX_DATES = 8  # a text with more is a pasted log or statement
-_MONTH = (
-    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?"
-    r"|(?:nov|dec)(?:ember)?)\.?"
-)
-_YEAR = r"(?:19|20)\d\d"
-_DAY = r"\d\d?(?:st|nd|rd|th)?"
-_PARTS = {  # of a year, by their first and last months
-    "start": (1, 1),
-    "beginning": (1, 1),
-    "early": (1, 3),
-    "mid": (5, 7),
-    "middle": (5, 7),
-    "late": (10, 12),
-    "end": (12, 12),
-    **{f"q{quarter}": (3 * quarter - 2, 3 * quarter) for quarter in range(1, 5)},
-}
+_RECENT_YEARS = 15
+_UNIT = r"(?:(?:char|word|byte|[kmg]b|bit|item|row|user|mile|point|dollar|euro|step|sec|px|pixel)\w*|ms)\b"
 # A bare number is a year only where no unit or other noun follows it: not "in 2000 ms".
 _ENDS_PHRASE = (
     r"(?=[,.?!;)]|$|\ (?:what|how|when|wh[oiy]\w*|was|were|did|will|for|to|i|we|the|if|and|at|on|in|under|per|could"
     r"|again|please|exactly|onwards?)\b)"
 )
-_DATE = re.compile(
-    rf"""(?<![a-z\d_./#=:-])(?:
-        (?P<day>{_YEAR}(?P<a>[-/])\d\d?(?P=a)\d\d? | {_DAY}\ (?:of\ )?{_MONTH},?\ {_YEAR} | {_MONTH}\ {_DAY},?\ {_YEAR})
-        | (?P<either>\d\d?(?P<b>[-/.])\d\d?(?P=b){_YEAR})
-        | (?<!the\ )(?P<month>{_MONTH},?\ (?:of\ )?{_YEAR})
-        | (?P<east>{_YEAR}\ ?[年년](?:\ ?\d\d?\ ?[月월](?:\ ?\d\d?\ ?[日일])?)?)
-        | (?:(?P<part>{"|".join(_PARTS)})(?:\ of)?[ -] | the\ year\ )?(?P<year>{_YEAR})
-        | (?<!the\ )(?P<relative>last|next)\ year
-    )(?(east)|(?![a-z\d_]|[-./:]\w))""",
-    re.IGNORECASE | re.VERBOSE,
-)
+_LEADS_TO_YEAR = rf"\b(?:in|during|throughout|as\ of|from|starting|(?:at|in|during|to)\ the|{RULE}\ (?:be\ )?for)\ \0"
 _YEAR_IN_PLACE = re.compile(
-    rf"""\b(?:in|during|as\ of|from|starting|at\ the|{RULE}\ (?:be\ )?for)\ \0{_ENDS_PHRASE}
-    | \bthe\ \0\ (?!(?:char|word|byte|[kmg]b|bit|item|row|user|mile|point|dollar|euro)\w*\ )(?:\w+\ ){{0,2}}{RULE}""",
+    rf"{_LEADS_TO_YEAR}{_ENDS_PHRASE} | \bthe\ \0\ (?!{_UNIT})(?:\w+\ ){{0,2}}{RULE}", re.IGNORECASE | re.VERBOSE
+)
+# One of the last few years is seldom an amount, so it needs less around it.
+_RECENT_YEAR_IN_PLACE = re.compile(
+    rf"""(?:{_LEADS_TO_YEAR} | \b(?:around|before|until|till|prior\ to|up\ to|on|{RULE})\ \(?\0 | \0(?=['’]s\b)
+    | ^for\ \0, | ^\0(?=\ (?-i:[a-z]+\ ){{0,2}}{RULE}))(?!\ {_UNIT})""",
     re.IGNORECASE | re.VERBOSE,
 )
 # After these words a date names a thing, or only bounds a time that is not the one asked about.
 _NOT_THE_DAY = re.compile(
     r"(?:\b(?:version|v|ver|release|build|revision|patch|update|api|error|code|id|number|no|order|invoice|ticket|ref"
-    r"|since|until|till|after|before|by|born|birth|birthday|dob|expires?|expired|expiring|ends|ending|due|like|format"
+    r"|since|after|by|born|birth|birthday|dob|expires?|expired|expiring|ends|ending|due|like(?! in)|format"
     r"|example|upgrad\w+|migrat\w+)(?: (?:on|in|is|of|from))?(?: the)?[:.#]? ?|[\"'`“‘])$",
     re.IGNORECASE,
 )
 # Before these it is a log's timestamp, a product's name, or a bound again.
 _NOR_BEFORE = re.compile(
-    rf" \d\d?:\d\d:\d\d| (?:update|release|version|edition|model|build|patch|api|error|(?:and|or|to) {_YEAR})\b"
+    rf" \d\d?:\d\d:\d\d| (?:update|release|version|edition|model|build|patch|api|error|(?:and|or|to) {YEAR})\b"
     r"| ?(?:から|まで|以[降来前后後]|版|부터|까지)",
     re.IGNORECASE,
 )
 _FROM = re.compile(r"\b(?:from|starting)(?: (?:on|in))?(?: the)? $", re.IGNORECASE)
+_RULE_FROM = re.compile(rf"{RULE} from(?: the)? $", re.IGNORECASE)
+_UNTIL = re.compile(r"\b(?:before|until|till|prior to|up to)(?: the)? $", re.IGNORECASE)
 
 
 class NamedDay(NamedTuple):
@@ -70,7 +51,7 @@ class NamedDay(NamedTuple):
 
 def day_in(question: str, today: date) -> NamedDay | None:
     """The day that the question asks about, if there is just one. A month or a year means its last day."""
-    if len(matches := list(_DATE.finditer(question))) > _MAX_DATES:
+    if len(matches := list(DATE.finditer(question))) > _MAX_DATES:
         return None
     found = {named.day: named for match in matches if (named := _asked_about(match, today))}
     return found.popitem()[1] if len(found) == 1 else None
@@ -80,8 +61,8 @@ def without_day(question: str, today: date) -> str | None:
     """The rest of a question that names a day, unless no word is left."""
     if not (named := day_in(question, today)):
         return None
-    lead = r"(?i: ?\b(?:on|in|at|during|as of|for|from) (?:the )?)?"
-    rest = " ".join(re.sub(lead + re.escape(named.words), "", question).split()).strip(" ,")
+    lead = r"(?i: ?\b(?:on|in|at|during|as of|for|from|around|before|until|prior to) (?:the )?)?"
+    rest = " ".join(re.sub(f"{lead} ?{re.escape(named.words)}(?:['’]s)?", "", question).split()).strip(" ,")
     return rest if any(map(str.isalpha, rest)) else None
 
 
@@ -90,36 +71,28 @@ def _asked_about(match: re.Match[str], today: date) -> NamedDay | None:
     near = before[-40:]
     if _NOT_THE_DAY.search(near) or _NOR_BEFORE.match(after):
         return None
-    if match["year"] and not _YEAR_IN_PLACE.search(f"{near}\0{after[:80]}"):
-        return None
     try:
-        first, last = _period(match, today)
+        first, last = period_of(match, today)
     except ValueError:
         return None
-    if (starts := _FROM.search(near)) and first <= today:
-        return None  # it has lasted until today, or it dates a thing: "my receipt from May 2024"
-    day = today if first <= today <= last else first if starts and not match["either"] else last
-    is_english = bool(re.search("[a-z]", match[0], re.IGNORECASE) or match["year"])
-    if not asks_about(before, after, is_past=first <= today, is_english=is_english):
+    if match["year"] and not match["month"] and not _is_a_year(f"{near}\0{after[:80]}", today.year - first.year):
         return None
-    return NamedDay(day, match[0], first if match["either"] and first != last else None)
+    starts, is_past = _FROM.search(near), first <= today
+    if starts and is_past and not _RULE_FROM.search(near):
+        return None  # it has lasted until today, or it dates a thing: "my receipt from May 2024"
+    day = today if first <= today <= last else first if starts and not is_past and not match["either"] else last
+    # These mostly pass by in a question about today: "I paid last week", "leases signed before 2025".
+    if (until := _UNTIL.search(near)) or match["back"] or (starts and is_past):
+        is_whole_year = bool(match["year"]) and not match["month"]
+        if not (is_past and asks_what_a_rule_was(before, after, or_names_it=is_whole_year)):
+            return None
+        day = first - timedelta(days=1) if until else day
+    is_english = bool(re.search("[a-z]", match[0], re.IGNORECASE) or match["year"])
+    if not asks_about(before, after, is_past=is_past, is_english=is_english):
+        return None
+    return NamedDay(day, match[0], first if match["either"] and first != last and not until else None)
 
 
-def _period(match: re.Match[str], today: date) -> tuple[date, date]:
-    """The first and the last day that the words can mean."""
-    if match["day"]:
-        return (day := read_day(match["day"])), day
-    numbers = list(map(int, re.findall(r"\d+", match["year"] or match[0])))
-    if match["either"]:
-        low, high = sorted(numbers[:2])
-        day = date(numbers[2], low, high)
-        if match["b"] == "." and numbers[1] <= 12:  # with dots, the day comes first
-            return (day := date(*reversed(numbers))), day
-        return day, date(day.year, high, low) if high <= 12 else day
-    if match["month"]:
-        numbers.append(read_day(f"1 {match['month']}").month)
-    year, *rest = numbers or [today.year + (1 if match["relative"].lower() == "next" else -1)]
-    if len(rest) == 2:
-        return (day := date(year, *rest)), day
-    first, last = (rest[0], rest[0]) if rest else _PARTS.get((match["part"] or "").lower(), (1, 12))
-    return date(year, first, 1), date(year, last, monthrange(year, last)[1])
+def _is_a_year(around: str, years_ago: int) -> bool:
+    is_recent = 0 <= years_ago <= _RECENT_YEARS
+    return bool(_YEAR_IN_PLACE.search(around) or (is_recent and _RECENT_YEAR_IN_PLACE.search(around)))
