@@ -73,7 +73,8 @@ def find(store: Store, policies: PolicyFolder, url: str, site: str | None = None
             for name in decisions.sites_meeting(db, _sites(policies, site), urls)
             for spelling in urls
             for first in decisions.latest(db, name, _LATEST.url == spelling)
-            for decision in decisions.latest(db, name, _LATEST.url == (first.url, *first.redirects)[-1])
+            for end in (first.url, *first.redirects[-1:])  # a redirect that failed has not taken it out of the queue
+            for decision in decisions.latest(db, name, _LATEST.url == end)
         ]
         found = {name: page for name, decision in met if (page := _doubted(db, name, decision))}
     if len(found) > 1:

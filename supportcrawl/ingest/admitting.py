@@ -65,15 +65,26 @@ def admit(run: Run, candidate: Candidate) -> None:
 
 
 def revocations_on(run: Run, candidate: Candidate, page: Page | None = None) -> set[Revocation]:
-    if not run.revocations:
-        return set()
-    # A revoked page that redirects to a page of long standing was merged into it, and does not take it along.
-    standing = run.book.before.get(page.identity if page else candidate.url)
-    addresses = [candidate.url] if standing and standing.published else [*candidate.via, candidate.url]
-    keys = translation_keys(run, candidate) if page else set()
+    return run.revocations.covering(revocable_by(run, candidate, page)) if run.revocations else set()
+
+
+def revocable_by(run: Run, candidate: Candidate, page: Page | None) -> set[str]:
+    """The keys by which a revocation covers the candidate. Before it is read, it has no `page`."""
+    keys = _translation_keys(run, candidate) if page else set()
     page = page or Page("", candidate.url)
-    keys |= identity.own_keys(addresses, page.identity, page.content_hash)
-    return run.revocations.covering(keys | identity.group_keys(run.policy.file.tenant, page.url, page.family))
+    via = () if _is_a_merger(run, candidate, page) else candidate.via
+    keys |= identity.own_keys([*via, candidate.url], page.identity, page.content_hash)
+    return keys | identity.group_keys(run.policy.file.tenant, page.url, page.family)
+
+
+def _is_a_merger(run: Run, candidate: Candidate, page: Page) -> bool:
+    """A revoked page that redirects to a page of long standing, at any of its addresses, does not take it along."""
+    before = run.book.before
+    if (standing := before.get(page.identity or page.url)) and standing.published:
+        return True
+    return bool(page.content_hash and run.revocations.covering(identity.own_keys(candidate.via))) and any(
+        other.published and other.content_hash == page.content_hash for other in before.values()
+    )
 
 
 def _predecessor(run: Run, candidate: Candidate) -> Page | None:
@@ -86,7 +97,7 @@ def _predecessor(run: Run, candidate: Candidate) -> Page | None:
     return next(moved, None) or book.pages.get(name) or book.pages.get((earlier and earlier.identity) or "")
 
 
-def translation_keys(run: Run, candidate: Candidate) -> set[str]:
+def _translation_keys(run: Run, candidate: Candidate) -> set[str]:
     return {
         identity.translation_key(named)
         for named in identity.named_families(candidate.url, candidate.document)

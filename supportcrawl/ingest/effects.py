@@ -57,20 +57,18 @@ class Effects:
         """The new text waits for review. If `freeze`, the old text is not served meanwhile."""
         identity, reason = candidate.page.identity, doubts[0].reason
         ended = self._others_at(candidate)
-        held = self._book.pages.get(identity)
-        pages = [replace(held, hold=reason if freeze else None)] if held and held.published else []
+        own = self._book.pages.get(identity)
+        held = own if own and own.published else next(reversed(ended), None)
+        pages = {page.identity: _withdrawn(page) for page in ended}
+        if held:  # it waits at the new address if it has moved, so that whatever settles the new text ends the old
+            pages[held.identity] = replace(held, url=candidate.url, hold=reason if freeze else None)
         if before and before.identity != identity:  # the next crawl may not see where it came from
-            heir = pages[0] if pages else _withdrawn(candidate.page)
-            pages = [replace(heir, owner=before.owner, declared_owner=before.declared_owner)]
-        # A page that moved here is frozen at its new address, so that whatever settles the new text ends the old.
-        moved = (
-            [] if held and held.published else [replace(page, url=candidate.url, hold=reason) for page in ended[-1:]]
-        )
-        pages += [*map(_withdrawn, ended[: len(ended) - len(moved)]), *moved]
+            heir = pages.get(identity) or _withdrawn(candidate.page)
+            pages[identity] = replace(heir, owner=before.owner, declared_owner=before.declared_owner)
         detail = "; ".join(dict.fromkeys(doubt.what for doubt in doubts))
         decisions = self._decisions(candidate, Outcome.QUARANTINED, reason, detail, identity, ended)
         decisions[-1] = replace(decisions[-1], findings=tuple(doubts))
-        self._settle(candidate, self._with_source(Change(decisions, pages), candidate, reason, identity))
+        self._settle(candidate, self._with_source(Change(decisions, [*pages.values()]), candidate, reason, identity))
 
     def admit(
         self,

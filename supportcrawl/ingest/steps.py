@@ -7,7 +7,7 @@ from supportcrawl.extract.chunks import chunk as cut_into_chunks
 from supportcrawl.extract.document import read
 from supportcrawl.index.text import indexed_text
 from supportcrawl.ingest import identity
-from supportcrawl.ingest.admitting import admit, revocations_on, translation_keys
+from supportcrawl.ingest.admitting import admit, revocable_by, revocations_on
 from supportcrawl.ingest.candidate import COMMIT, NOT_MODIFIED, Candidate, Fetch
 from supportcrawl.ingest.run import Run
 from supportcrawl.ledger.raw import hash_of
@@ -154,9 +154,7 @@ def index(run: Run, candidate: Candidate) -> None:
         model=run.model,
         **to_row(candidate.admission.terms),
     )
-    keys = identity.own_keys([*candidate.via, candidate.url], page.identity, page.content_hash)
-    keys |= identity.group_keys(revision.tenant, page.url, page.family) | translation_keys(run, candidate)
-    run.effects.admit(candidate, page, _why_published(run, candidate), revision, keys)
+    run.effects.admit(candidate, page, _why_published(run, candidate), revision, revocable_by(run, candidate, page))
 
 
 STEPS = (canonicalize, store_raw, extract, admit, chunk, index)

@@ -2,6 +2,7 @@
 
 import pytest
 from helpdesk import Reply, article, filler, html, index_of, moved
+from operator_desk import charged, rows
 from project import rule
 
 RENT = article("rent")
@@ -112,6 +113,22 @@ async def test_a_renamed_slug_is_the_same_page(site, project, old_address, edite
     summary = await project.crawl()
     assert (project.served(), summary.alerts) == ({site.origin + new: text}, [])
     assert (await project.crawl()).total("accepted") == 0
+
+
+@pytest.mark.parametrize("old_address", ["redirects", "is gone", "still answers"])
+async def test_a_renamed_slug_that_needs_review_is_frozen_until_approved(site, project, old_address):
+    old, new = "/hc/en-us/articles/360001-Rent", "/hc/en-us/articles/360001-Paying-your-rent"
+    site["/hc/en-us/"], site[old] = index_of([old]), zendesk("Rent", "Rent is due on the first day.", old)
+    project.write_policy(allow=[rule(site, "/hc/en-us/")])
+    await project.crawl()
+    site["/hc/en-us/"], site[new] = index_of([new]), zendesk("Rent", f"Rent is due on the fifth day. {charged()}", new)
+    site[old] = {"redirects": moved(new), "is gone": Reply(status=404), "still answers": site.routes[new]}[old_address]
+    for _ in range(2):
+        await project.crawl()
+        assert project.ask("When is rent due?").status == "review_required"
+        assert [row["url"] for row in rows("review", "list")] == [site.origin + new]
+    rows("review", "approve", site.origin + new)
+    assert "fifth day" in project.served()[site.origin + new]
 
 
 async def test_a_repeated_block_is_served_once_but_a_procedure_keeps_its_warning(site, project):

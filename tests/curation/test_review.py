@@ -212,6 +212,13 @@ async def test_an_outage_does_not_empty_the_queue(site, project):
     assert "30 days" in project.served()[url]
 
 
+async def test_a_waiting_page_that_redirects_to_an_error_can_still_be_ruled_on(site, project):
+    url = await crawl_with(site, project, deposits(30, charged()))
+    site["/help/down"] = Reply("Error", 500)
+    await crawl_with(site, project, moved("/help/down"))
+    assert queued() == [(url, "financial_data")] and rows("review", "show", url)[0]["url"] == url
+
+
 async def test_what_does_not_name_one_waiting_page_is_refused(site, project):
     site.publish({"deposits": deposits(30, charged()), "old": moved("/help/deposits"), "keys": article("keys")}, 0)
     for name in ("harbor", "quay"):

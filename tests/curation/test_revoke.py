@@ -223,3 +223,19 @@ async def test_an_article_is_revoked_by_its_id_under_a_slug_that_no_crawl_met(si
     await project.crawl()
     assert rows("revoke", f"{site.origin}/hc/en-us/articles/{pasted}")[0]["withdrawn"] == [site.origin + paths[0]]
     assert list(project.served()) == [site.origin + paths[1]]
+
+
+@pytest.mark.parametrize("target", ["deposits", "deposits?from=bonds"])
+@pytest.mark.parametrize("ruling", ["revoke", "erase"])
+async def test_a_page_that_a_revoked_one_was_merged_into_is_served_and_kept_current(site, project, target, ruling):
+    await crawled(site, project, {"bonds": article("bonds"), "deposits": deposits(30)}, network={"concurrency": 1})
+    rows(ruling, site.url("bonds"))
+    site["/help/bonds"] = moved(f"/help/{target}")
+    await project.crawl()
+    rows("replay", "harbor")
+    assert "30 days" in project.served()[site.url("deposits")]
+    for days, order in ((14, list), (21, reversed)):
+        site.publish(dict(order([("bonds", moved("/help/deposits")), ("deposits", deposits(days))])), others=2)
+        await project.crawl()
+        assert f"{days} days" in project.served()[site.url("deposits")]
+    assert command("doctor").status == 0
