@@ -1,6 +1,7 @@
 """Commands that read the knowledge base."""
 
 import sys
+from collections.abc import Mapping
 from itertools import groupby
 from textwrap import indent
 from typing import TYPE_CHECKING, Annotated
@@ -8,10 +9,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from supportcrawl.cli.options import Access, Attributes, Json, Tenant
-from supportcrawl.cli.output import emit, say
+from supportcrawl.cli.output import emit, say, warn
 from supportcrawl.records import PUBLIC
 
 if TYPE_CHECKING:
+    from supportcrawl import KnowledgeBase
     from supportcrawl.retrieval.answers import Answer
     from supportcrawl.retrieval.citing import Checked
     from supportcrawl.retrieval.writing import Writer
@@ -42,6 +44,8 @@ def ask(
     from supportcrawl.retrieval.asking import attributes_in
 
     attributes, knowledge, writer = attributes_in(attr or ()), KnowledgeBase(), _writer() if write else None
+    pairs = [f"{key}={value}" for key, value in attributes.items()]
+    _warn_of_unknown(knowledge, tenant, {"--access": access, "--class": classes, "--attr": pairs})
     unsound = False
     given = {"passages": passages, "passage_chars": passage_chars}
     limits = {key: value for key, value in given.items() if value is not None}
@@ -91,6 +95,25 @@ def export(site: Annotated[str | None, typer.Option(help="Only this site.")] = N
             else:
                 say(f"  {each.passage.heading} ({each.standing.tenant}, {access})", fg="cyan")
                 say(indent(each.passage.text, "    ") + "\n")
+
+
+def _warn_of_unknown(knowledge: "KnowledgeBase", tenant: str | None, given: Mapping[str, list[str] | None]) -> None:
+    """A slip of the finger would look like a question that no page answers."""
+    from supportcrawl.retrieval.asking import label, labels
+    from supportcrawl.retrieval.tenants import policies_of
+
+    tenant, policies = policies_of(label(tenant or "") or None, knowledge.policies, knowledge.store.ledger)
+    if not policies:
+        return warn(f"No policy is for the tenant {tenant}.")
+    known = {PUBLIC}.union(
+        *(policy.file.source.segments.values() for policy in policies.values() if policy.file.source)
+    )
+    for rule in (rule for policy in policies.values() for rule in policy.rules):
+        known |= {rule.access, rule.content_class, *map("=".join, rule.attributes.items())}
+    for option, values in given.items():
+        for value in sorted(labels(values) - known):
+            warn(f"No rule has {option} {value}." + f" Give {option} once for each value." * ("," in value))
+    return None
 
 
 def _writer() -> "Writer":

@@ -25,6 +25,10 @@ def say(text: str = "", *, err: bool = False, **style: Any) -> None:
     typer.secho(_CONTROLS.sub("\ufffd", text), err=err, **style)
 
 
+def warn(text: str) -> None:
+    say(f"Warning: {text}", err=True, fg="yellow")
+
+
 def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Aligned columns. The last is not padded, so put the longest there."""
     lines = [["" if cell is None else " ".join(_readable(cell).split()) for cell in row] for row in (header, *rows)]

@@ -6,7 +6,7 @@ import typer
 
 from supportcrawl.cli import reviewing
 from supportcrawl.cli.options import Json
-from supportcrawl.cli.output import emit, say, say_table
+from supportcrawl.cli.output import emit, say, say_table, warn
 from supportcrawl.cli.reviewing import By, Why, opened, signed, tell_effects
 from supportcrawl.errors import UsageError
 
@@ -49,7 +49,7 @@ def revoke(
             say(f"Revoked {done.target}. Pages withdrawn: {len(done.withdrawn):,}")
             _name_some(done.withdrawn)
         if not done.crawled:
-            _warn(f"Nothing is stored for {done.target}. If you meant a page that is served, check the address.")
+            warn(f"Nothing is stored for {done.target}. If you meant a page that is served, check the address.")
 
 
 @commands.command()
@@ -76,7 +76,7 @@ def reinstate(
         elif done.lifted:
             say(f"Reinstated {target}. Pages served again: {returned:,}")
         for other in done.still_covering:
-            _warn(f"The revocation of {other.scope} {other.subject}, by {other.by}, still stands.")
+            warn(f"The revocation of {other.scope} {other.subject}, by {other.by}, still stands.")
     alerted = tell_effects(list({effect.site: effect for done in results for effect in done.effects}.values()))
     raise typer.Exit(int(alerted or any(done.blocked or not done.lifted for done in results)))
 
@@ -124,10 +124,10 @@ def erase(
             say(f"Erased {done.target}. Addresses: {len(done.erased):,}; revisions: {done.revisions:,}")
             _name_some(done.erased)
         if done.held:
-            _warn(f"Revoked, but kept under legal hold: {len(done.held):,}. Lift the hold, then erase again.")
+            warn(f"Revoked, but kept under legal hold: {len(done.held):,}. Lift the hold, then erase again.")
             _name_some(done.held, err=True)
         elif not done.erased:
-            _warn(f"No page was stored for {done.target}, and none will be. If you meant another, check the address.")
+            warn(f"No page was stored for {done.target}, and none will be. If you meant another, check the address.")
     raise typer.Exit(int(any(done.held for done in results)))
 
 
@@ -202,7 +202,7 @@ def rename(old: str, new: str, as_json: Json = False) -> None:
     else:
         say(f"Renamed {old} to {new}.")
     if not done.policy_file:
-        _warn(f"{new} has no policy file, so none of its pages is served.")
+        warn(f"{new} has no policy file, so none of its pages is served.")
 
 
 def _targets(
@@ -239,7 +239,3 @@ def _name_some(urls: list[str], *, err: bool = False) -> None:
 
 def _say_waiting(site: str) -> None:
     say(f"Revoked. Waiting for the run that holds {site} before deleting.", err=True)
-
-
-def _warn(text: str) -> None:
-    say(f"Warning: {text}", err=True, fg="yellow")

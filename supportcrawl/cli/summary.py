@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from supportcrawl.cli.output import complain, emit, say, say_table
+from supportcrawl.cli.output import complain, emit, say, say_table, warn
 from supportcrawl.errors import SupportcrawlError
 from supportcrawl.plurals import counted
 from supportcrawl.records import Decision, Outcome
@@ -51,7 +51,7 @@ def show_summary(summary: "Summary", as_json: bool = False) -> None:
     else:
         _tell(summary)
     for warning in summary.warnings:
-        say(f"Warning: {warning}", err=True, fg="yellow")
+        warn(warning)
     for alert in summary.alerts:
         say(f"Alert: {alert.message}", err=True, fg="red")
 

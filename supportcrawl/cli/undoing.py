@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from supportcrawl.cli.options import DryRun, Json, Site
-from supportcrawl.cli.output import emit, say
+from supportcrawl.cli.output import emit, say, warn
 from supportcrawl.cli.summary import conclude
 from supportcrawl.errors import UsageError
 from supportcrawl.locations import data_folder, fleet, policies_folder
@@ -129,8 +129,7 @@ def restore(
         copy = restore(folder, data_folder(), PolicyFolder(policies_folder()), revocations_from)
     show_copy(copy, "Restored", "Crawl each site to bring it up to date.", as_json)
     if revocations_from is None:
-        warning = "Pages that were revoked or erased after the backup are back. Revoke or erase them again."
-        say(f"Warning: {warning}", err=True, fg="yellow")
+        warn("Pages that were revoked or erased after the backup are back. Revoke or erase them again.")
 
 
 def show_copy(copy: "Copy", done: str, advice: str, as_json: bool) -> None:
@@ -139,7 +138,7 @@ def show_copy(copy: "Copy", done: str, advice: str, as_json: bool) -> None:
     else:
         say(f"{done} {counted(copy.pages, 'page')} to {copy.folder}. {advice}")
     if copy.lost_files:
-        say(f"Warning: {copy.lost_files} stored files were missing. Run `supportcrawl doctor`.", err=True, fg="yellow")
+        warn(f"{copy.lost_files} stored files were missing. Run `supportcrawl doctor`.")
 
 
 def _policy(site: str) -> "Policy":

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, select
 
 from supportcrawl.curation.runs import crawled_sites
+from supportcrawl.ingest.identity import ESCAPE, evenly_escaped
 from supportcrawl.ledger import decisions, schema
 from supportcrawl.policy.addresses import normalize
 from supportcrawl.reasons import Reason
@@ -32,11 +33,13 @@ def locate(db: Connection, address: str, among: str | Collection[str] | None = N
 
 
 def spellings(address: str) -> list[str]:
-    """The likeliest first. People leave out the scheme, and add or drop the last slash."""
+    """The likeliest first. People leave out the scheme, add or drop the last slash, and escape otherwise."""
     address = address.encode(errors="replace").decode().strip().strip("<>")
     whole = [address] if "://" in address else [f"{scheme}://{address}" for scheme in ("https", "http")]
     normal = list(filter(None, map(normalize, whole)))
-    return [*normal, *(url.removesuffix("/") if url.endswith("/") else f"{url}/" for url in normal), address]
+    normal += [each for url in map(evenly_escaped, normal) for each in (url, ESCAPE.sub(lambda e: e[0].lower(), url))]
+    slashed = (url.removesuffix("/") if url.endswith("/") else f"{url}/" for url in normal)
+    return list(dict.fromkeys((*normal, *slashed, address)))
 
 
 def decision_on(db: Connection, site: str, url: str) -> Decision | None:

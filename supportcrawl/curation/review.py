@@ -7,6 +7,7 @@ from datetime import datetime
 from sqlalchemy import Connection, func, insert, or_, select
 
 from supportcrawl.curation.diff import revision_text, text_difference
+from supportcrawl.curation.locating import spellings
 from supportcrawl.curation.sites import Effect, Signature, judge_again, known_sites, require
 from supportcrawl.curation.targets import Extent, Target
 from supportcrawl.errors import NotFoundError, UsageError
@@ -64,9 +65,8 @@ def queue(store: Store, policies: PolicyFolder, site: str | None = None, reason:
 
 def find(store: Store, policies: PolicyFolder, url: str, site: str | None = None) -> Waiting:
     """The page at this address that waits for review, or that was rejected and can still be approved."""
-    address = Target.of(Extent.PAGE, url).subject
-    # With and without its last slash. The spelling given comes last, so it wins if both wait.
-    urls = address.removesuffix("/") if address.endswith("/") else f"{address}/", address
+    # The spelling given comes last, so it wins if several wait.
+    urls = spellings(Target.of(Extent.PAGE, url).subject)[::-1]
     with store.ledger.reading() as db:
         met = [
             (name, decision)

@@ -79,12 +79,13 @@ def revocable_by(run: Run, candidate: Candidate, page: Page | None) -> set[str]:
 
 def _is_a_merger(run: Run, candidate: Candidate, page: Page) -> bool:
     """A revoked page that redirects to a page of long standing, at any of its addresses, does not take it along."""
-    before = run.book.before
-    if (standing := before.get(page.identity or page.url)) and standing.published:
+    if (standing := run.book.before.get(page.identity or page.url)) and standing.published:
         return True
-    return bool(page.content_hash and run.revocations.covering(identity.own_keys(candidate.via))) and any(
-        other.published and other.content_hash == page.content_hash for other in before.values()
-    )
+    return bool(run.revocations.covering(identity.own_keys(candidate.via))) and _repeats_a_standing_page(run, page)
+
+
+def _repeats_a_standing_page(run: Run, page: Page) -> bool:
+    return any(other.published and other.content_hash == page.content_hash for other in run.book.before.values())
 
 
 def _predecessor(run: Run, candidate: Candidate) -> Page | None:
@@ -109,7 +110,7 @@ def _follow_revocations(run: Run, candidate: Candidate, revoked: set[Revocation]
     page = candidate.page
     followed: list[tuple[int, str]] = []
     for revocation in revoked:
-        text = page.content_hash if revocation.follows_text else None
+        text = page.content_hash if revocation.follows_text and not _repeats_a_standing_page(run, page) else None
         keys = identity.own_keys([*candidate.via, candidate.url], page.identity, text)
         if revocation.follows_editions and page.family:
             keys |= {identity.family_key(page.family), identity.translation_key(page.family)}

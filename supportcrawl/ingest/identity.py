@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from supportcrawl.ledger.rows import MANUAL, NAMED_FAMILIES, VERSIONS_ROOT, Page
 from supportcrawl.policy.addresses import lenient_segments, normalize, origin_of
@@ -12,6 +12,8 @@ from supportcrawl.records import PUBLIC, UNRELEASED, UNRELEASED_NAMES, Document,
 
 _EDITION_KEY = re.compile(r"(?:hl|lang|langcode|language|lng|locale|version)=", re.IGNORECASE)
 _SCRIPT_AND_REGION = r"(?:[-_](?:hans|hant|latn|cyrl|arab))?(?:[-_](?:[a-z]{2}|\d{3}))?"
+ESCAPE = re.compile("%[0-9a-fA-F]{2}")
+_NEEDS_NO_ESCAPE = frozenset("-_~'()!*,:@")
 _ALIASES = frozenset({"current", "latest", "stable"})
 # What a number under one of these stands for is seldom the version of the docs.
 _NUMBERED = re.compile(r"api|blog|change|migrat|release|upgrad|whats")
@@ -125,7 +127,12 @@ def prefix_key(url: str) -> str:
 
 
 def address_key(url: str) -> str:
-    return f"url {url.removesuffix('/')}"
+    return f"url {evenly_escaped(url).removesuffix('/')}"
+
+
+def evenly_escaped(url: str) -> str:
+    """WordPress links to `caf%c3%a9`, and a browser's address bar gives `caf%C3%A9`."""
+    return ESCAPE.sub(lambda found: sign if (sign := unquote(found[0])) in _NEEDS_NO_ESCAPE else found[0].upper(), url)
 
 
 def family_key(family: str) -> str:

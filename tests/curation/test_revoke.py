@@ -239,3 +239,24 @@ async def test_a_page_that_a_revoked_one_was_merged_into_is_served_and_kept_curr
         await project.crawl()
         assert f"{days} days" in project.served()[site.url("deposits")]
     assert command("doctor").status == 0
+
+
+async def test_a_revoked_page_that_becomes_a_copy_does_not_take_the_original_along(site, project):
+    await crawled(site, project, {"bonds": article("bonds"), "deposits": deposits()})
+    rows("revoke", site.url("bonds"))
+    site["/help/bonds"] = deposits()
+    await project.crawl()
+    rows("replay", "harbor")
+    assert slugs(site, project) == {"deposits"}
+
+
+@pytest.mark.parametrize(
+    ("linked", "typed"), [("caf%c3%a9", "café"), ("caf%C3%A9", "caf%c3%a9"), ("tenant's", "tenant%27s")]
+)
+async def test_an_address_may_be_escaped_in_another_way(site, project, linked, typed):
+    await crawled(site, project, {linked: deposits(30, charged())})
+    url = site.url(typed)
+    rows("review", "approve", url)
+    assert rows("why", url)[0]["service"]["served"]
+    assert rows("revoke", url)[0]["withdrawn"] == [site.url(linked)]
+    assert rows("reinstate", site.url(linked))[0]["returned"] == 1

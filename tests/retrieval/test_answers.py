@@ -3,6 +3,7 @@ from datetime import date
 
 import pytest
 from helpdesk import article, filler, html, index_of
+from operator_desk import command
 from project import rule
 
 from supportcrawl import KnowledgeBase
@@ -229,6 +230,22 @@ def test_the_command_passes_its_options_on(kb, crawled):
     [answer] = crawled.project.json("ask", BOILER, *options, env=crawled.env)
     [passage], trace = answer["passages"], kb.trace(answer["query_id"])
     assert len(passage["text"]) <= 100 and (trace.locale, trace.version, trace.classes) == ("de", "2", ["public_help"])
+
+
+@pytest.mark.parametrize(
+    ("options", "warning"),
+    [
+        (["--tenant", "harbr"], "No policy is for the tenant harbr."),
+        (["--access", "staff,admin"], "No rule has --access staff,admin. Give --access once for each value."),
+        (["--class", "polcy"], "No rule has --class polcy."),
+        (["--attr", "building=nrth"], "No rule has --attr building=nrth."),
+        (["--access", "Staff", "--attr", "building=North", "--class", "public_help"], ""),
+    ],
+)
+def test_a_name_that_no_policy_has_gets_a_warning(site, project, options, warning):
+    project.write_policy(allow=[rule(site, access="staff", attributes={"building": "north"})])
+    done = command("ask", "When is the pool open?", *options)
+    assert (done.status, done.err.removeprefix("Warning: ").strip()) == (0, warning)
 
 
 def test_two_values_for_one_attribute_are_refused_and_neither_is_dropped(project):
