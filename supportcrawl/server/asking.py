@@ -22,7 +22,7 @@ class Question(BaseModel):
     question: str = Field(min_length=1, max_length=MAX_QUESTION_CHARS)
     tenant: str | None = Field(None, description="Default: the key's only tenant, `default`, or the only one there is.")
     access: list[str] | str | None = Field(None, description="The asker's labels, beside `public`.")
-    attributes: dict[str, str | int] | None = Field(None, description="The asker's attributes, such as a building.")
+    attributes: dict[str, str | bool | int] | None = Field(None, description="The asker's, such as a building.")
     as_of: str | None = Field(None, description="Use the rules in effect on this day.")
     locale: str | None = Field(None, description="The translation to serve, where there is one.")
     version: str | None = Field(None, description="Default: the released version.")

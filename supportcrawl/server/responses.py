@@ -58,5 +58,7 @@ async def on_failure(request: Request, error: SupportcrawlError) -> Record:
 
 async def on_invalid(request: Request, error: RequestValidationError) -> Record:
     """FastAPI's own answer would send the whole input back."""
+    if isinstance(error.body, bytes):  # as `curl -d` sends it
+        return refusal(422, "Send the body as JSON, with the header `Content-Type: application/json`.")
     faults = (f"{'.'.join(map(str, each['loc']))[:200]}: {each['msg']}" for each in error.errors()[:10])
     return refusal(422, "; ".join(faults))

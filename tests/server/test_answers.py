@@ -120,6 +120,13 @@ async def test_ask_writes_a_checked_answer_and_calls_no_model_for_a_refusal(site
     assert command("ask", QUESTION, "--answer").status == 2
 
 
+async def test_a_json_boolean_meets_the_attribute_that_a_policy_writes_alike(site, project, policy, api):
+    project.write_policy(allow=[rule(site, attributes={"resident": True})])
+    await project.crawl()
+    statuses = [api.search(QUESTION, attributes={"resident": each})["status"] for each in (True, False)]
+    assert statuses == ["ok", "no_source"]
+
+
 async def test_blank_fields_are_unset_and_a_nul_blocks_no_trace(project, policy, api):
     await project.crawl()
     blanks = dict.fromkeys(("tenant", "access", "as_of", "locale", "version", "classes", "collections"), "")

@@ -144,6 +144,7 @@ def test_bad_requests_name_their_cause(policies, api):
     ):
         response = api.call("/v1/search", body)
         assert (response.status, cause in response.data.decode(), len(response.data) < 1000) == (status, True, True)
+    assert b"Content-Type" in api.call("/v1/search", asking(), headers={"Content-Type": "text/plain"}).data
     assert api.call("/v1/search", b"\xef\xbb\xbf" + asking(attributes={"floor": 3}, locale=None)).status == 200
 
 
