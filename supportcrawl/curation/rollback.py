@@ -14,6 +14,7 @@ from supportcrawl.curation.runs import RunRecord, live_at, run_of
 from supportcrawl.errors import UsageError
 from supportcrawl.extract import PARSER_VERSION
 from supportcrawl.extract.document import read
+from supportcrawl.index.filters import HISTORICAL
 from supportcrawl.ingest import steps
 from supportcrawl.ingest.candidate import Candidate, Fetch
 from supportcrawl.ingest.identity import content_hash_of
@@ -25,7 +26,7 @@ from supportcrawl.ledger.schema import history, revisions
 from supportcrawl.policy import admission
 from supportcrawl.policy.site import Freshness, Policy
 from supportcrawl.reasons import Reason
-from supportcrawl.records import Decision, Kind, Outcome, Terms, UnreadableError, now
+from supportcrawl.records import PUBLIC, Decision, Kind, Outcome, Terms, UnreadableError, now
 from supportcrawl.store import Store
 
 
@@ -175,6 +176,13 @@ class _Rollback:
         terms = candidate.admission.terms
         if present.terms.access not in (terms.access, candidate.rule.access):
             raise _RefusedError(Reason.NARROWER_VISIBILITY, f"the source now keeps it for {present.terms.access}")
+        if (former := run.policy.scope.judge(revision.url)).rule is not candidate.rule:  # it has moved since
+            if former.refusal:
+                raise _RefusedError(former.refusal, f"its old address, {revision.url}")
+            if _had_fewer_readers(revision, terms):
+                raise _RefusedError(
+                    Reason.NARROWER_VISIBILITY, "at its old address it had fewer readers, or other dates"
+                )
         if (candidate.content_hash, terms) == (present.content_hash, present.terms):
             # The source says this very thing, so there is nothing to hold back.
             candidate.page = replace(candidate.page, pinned_over=None, verified_at=present.source.confirmed_at)
@@ -201,6 +209,15 @@ class _Rollback:
     def _latest(self, page: Page) -> Decision:
         with self.run.store.ledger.reading() as db:
             return decision_on(db, self.run.site, page.url) or Decision(page.url, Outcome.REJECTED, Reason.UNLISTED)
+
+
+def _had_fewer_readers(revision: Revision, terms: Terms) -> bool:
+    return (
+        revision.access not in (PUBLIC, terms.access)
+        or not revision.attributes.items() <= terms.attributes.items()
+        or revision.content_class == HISTORICAL != terms.content_class
+        or (revision.effective_from, revision.effective_to) != (terms.effective_from, terms.effective_to)
+    )
 
 
 def _left_at(db: Connection, site: str, moment: datetime) -> dict[str, _Old]:

@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 import pytest
-from helpdesk import Reply, article, filler, html, moved
+from helpdesk import Reply, article, filler, html, index_of, moved
 from project import rule
 
 from supportcrawl.curation.erase import erase
@@ -139,6 +139,27 @@ async def test_a_page_that_moved_gets_its_old_text_at_its_new_address(site, proj
     assert left(roll(project, first)) == {}
     await project.crawl()
     assert "30 days" in project.served()[site.url("money-back")]
+
+
+@pytest.mark.parametrize(
+    "narrower",
+    [
+        {"access": "staff"},
+        {"attributes": {"building": "north"}},
+        {"class": "historical"},
+        {"effective_to": "2020-12-31"},
+    ],
+)
+async def test_old_text_does_not_follow_its_page_to_more_readers(site, project, narrower):
+    site.publish()
+    site["/own/"], site["/own/refunds"] = index_of(["refunds"]), refunds(120)
+    project.write_policy(allow=[rule(site), rule(site, "/own/", **narrower)])
+    first = await project.crawl()
+    site["/own/refunds"], site["/help/refunds"] = moved("/help/refunds"), refunds(30)
+    await project.crawl()
+    assert left(roll(project, first.run)) == {"refunds": "narrower_visibility"}
+    context = project.ask("How many days do I have to ask for a refund?").context
+    assert "30 days" in context and "120 days" not in context
 
 
 async def test_the_text_does_not_return_through_a_duplicate_address(site, project):
