@@ -17,11 +17,14 @@ from supportcrawl.ledger import changes, decisions, schema
 from supportcrawl.ledger.database import batches, upsert
 from supportcrawl.ledger.rows import from_row, to_row
 from supportcrawl.ledger.rulings import Revocation, Revocations
-from supportcrawl.ledger.schema import pages, revocations, revoked_keys
+from supportcrawl.ledger.schema import pages, revisions, revocations, revoked_keys
 from supportcrawl.policy.loading import PolicyFolder
 from supportcrawl.reasons import Reason
 from supportcrawl.records import Outcome, now
 from supportcrawl.store import Store
+
+# A page that has moved waits for review at its new address, but its revisions are known by the old.
+_LAST_CITED_AS = select(revisions.c.url).where(revisions.c.id == pages.c.revision_id).scalar_subquery()
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,7 +107,8 @@ def unpublish(db: Connection, site: str, identities: Iterable[str]) -> list[str]
         live = (pages.c.site == site, pages.c.identity.in_(batch), pages.c.revision_id.is_not(None))
         rows = db.execute(select(pages.c.url, pages.c.revision_id).where(*live)).all()
         cleared = dict.fromkeys(("revision_id", "fingerprint", "hold", "pinned_over", "writer"))
-        db.execute(update(pages).where(*live).values(**cleared, repeatable="", omitted="", epoch=pages.c.epoch + 1))
+        emptied = update(pages).where(*live).values(**cleared, repeatable="", omitted="")
+        db.execute(emptied.values(url=_LAST_CITED_AS, epoch=pages.c.epoch + 1))
         changes.retire(db, [row.revision_id for row in rows])
         urls += [row.url for row in rows]
     return urls

@@ -61,7 +61,8 @@ class Effects:
         held = own if own and own.published else next(reversed(ended), None)
         pages = {page.identity: _withdrawn(page) for page in ended}
         if held:  # it waits at the new address if it has moved, so that whatever settles the new text ends the old
-            pages[held.identity] = replace(held, url=candidate.url, hold=reason if freeze else None)
+            waiting = replace(held, url=candidate.url, hold=None)
+            pages[held.identity] = replace(waiting, hold=reason, pinned_over=None) if freeze else waiting
         if before and before.identity != identity:  # the next crawl may not see where it came from
             heir = pages.get(identity) or _withdrawn(candidate.page)
             pages[identity] = replace(heir, owner=before.owner, declared_owner=before.declared_owner)
@@ -160,4 +161,5 @@ class Effects:
 
 def _withdrawn(page: Page) -> Page:
     """Its owner and content hash are remembered, so that a returning page is compared with them."""
-    return replace(page, fingerprint=None, hold=None, pinned_over=None, repeatable="", omitted="")
+    url = page.url if article_id_in(page.family) else page.identity  # it may have waited for review at another
+    return replace(page, url=url, fingerprint=None, hold=None, pinned_over=None, repeatable="", omitted="")

@@ -162,6 +162,20 @@ async def test_a_page_that_moves_into_quarantine_is_frozen(site, project, links,
     assert command("doctor").status == 0
 
 
+@pytest.mark.parametrize("revoked", [False, True])
+async def test_such_a_page_can_be_erased_by_its_old_address_when_the_new_one_is_gone(site, project, revoked):
+    old = await crawl_with(site, project, deposits(30))
+    site["/help/deposit-back"] = deposits(14, charged())
+    await crawl_with(site, project, moved("/help/deposit-back"))
+    if revoked:
+        rows("revoke", site.url("deposit-back"))
+    site["/help/deposit-back"] = Reply("Gone", 410)
+    for _ in range(2):
+        await project.crawl()
+    rows("erase", old)
+    assert b"within 30 days" not in project.stored_bytes()
+
+
 @pytest.mark.parametrize("order", [list, reversed])
 async def test_nor_does_a_second_address_and_a_ruling_takes_the_one_that_it_names(site, project, order):
     project.write_policy(allow=[rule(site)], network={"concurrency": 1})

@@ -162,6 +162,13 @@ async def test_old_text_does_not_follow_its_page_to_more_readers(site, project, 
     assert "30 days" in context and "120 days" not in context
 
 
+async def test_an_edit_that_needs_review_ends_the_hold(site, project):
+    first, _ = await crawl_editions(site, project, {"refunds": refunds(30)}, {"refunds": refunds(14)})
+    roll(project, first)
+    await crawl_editions(site, project, {"refunds": refunds(21, owner="marketing")}, {"refunds": refunds(14)})
+    assert "14 days" in project.served()[site.url("refunds")]
+
+
 async def test_the_text_does_not_return_through_a_duplicate_address(site, project):
     editions = [{"refunds": refunds(days), "refunds?print=1": refunds(days)} for days in (30, 14)]
     first, _ = await crawl_editions(site, project, *editions)
