@@ -55,6 +55,7 @@ _DATED_RULE = re.compile(
 )
 _OF_A_RULE = re.compile(rf"\b(?:{RULE}|allow(?:ed)?|permit(?:ted)?|required|how (?:much|many|long)\b)")
 _OF_THE_ASKER = re.compile(r"\b(?:was|were|did) (?:my|our)\b")
+_OF_A_BILL = re.compile(r"\b(?:was|were) (?:i|we) (?:charged|billed)\b")
 _ENGLISH = re.compile(r"\b(?:the|for|my|our|of|on|to|and|with|from|it|i|we)\b")
 
 
@@ -92,7 +93,7 @@ def asks_what_a_rule_was(before: str, after: str, *, or_names_it: bool) -> bool:
     """Whether the date's own clause asks about a rule in the past tense, or is only its name: "the fees from 2024"."""
     own = next(clause for clause in _clauses(f"{before}{_DATE}{after}") if _DATE in clause)
     if tense := _tense(own):
-        return tense is _Tense.PAST and bool(_OF_A_RULE.search(own))
+        return tense is _Tense.PAST and bool(_OF_A_RULE.search(own)) and not _OF_A_BILL.search(own)
     return or_names_it and bool(_DATED_RULE.match(own))
 
 

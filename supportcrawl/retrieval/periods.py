@@ -30,6 +30,7 @@ _PART = "|".join(map(re.escape, _PARTS))
 _COUNTS = ("a", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 _YEARS_ON = {"next year": 1, "last year": -1, "the year before last": -2}
 
+# "Yesterday" and "last week" are left out: today's rule is far likelier to be theirs than one in the archive.
 DATE = re.compile(
     rf"""(?<![a-z\d_./#=:-])(?:
         (?P<day>{YEAR}(?P<a>[-/])\d\d?(?P=a)\d\d? | {_DAY}[ -](?:of\ )?{_MONTH},?[ -]{YEAR}
@@ -40,8 +41,8 @@ DATE = re.compile(
         | (?:(?<!the\ )(?:mid-)?(?P<month>{_MONTH}),?\ (?:of\ )? | (?P<part>{_PART})(?:\ of)?[ -]
             | (?:the|calendar)\ year\ )?
           (?:(?P<year>{YEAR}|['’]\d\d(?!['’])) | (?<!the\ )(?P<relative>{"|".join(map(re.escape, _YEARS_ON))}))
-        | (?P<back>yesterday | (?<!the\ )last\ (?:(?P<named>{_MONTH}|{_PART})|week|month)
-            | (?P<count>\d\d?|{"|".join(_COUNTS)})\ (?:day|week|month|year)s?\ (?:ago|back))
+        | (?P<back>(?<!the\ )last\ (?:(?P<named>{_MONTH}|{_PART})|month)
+            | (?P<count>\d\d?|{"|".join(_COUNTS)})\ (?:month|year)s?\ (?:ago|back))
     )(?(east)|(?![a-z\d_]|[-./:]\w))""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -71,12 +72,10 @@ def _counted_back(match: re.Match[str], today: date) -> tuple[date, date]:
     if match["named"]:  # the latest that is over
         first, last = _part_of(today.year, match["named"])
         return (first, last) if last < today else _part_of(today.year - 1, match["named"])
-    count = (match["count"] or "1").lower()
-    unit = re.findall("day|week|month|year", match[0].lower())[0]
-    step = {"day": relativedelta(days=1), "week": relativedelta(weeks=1), "month": relativedelta(months=1)}
+    count = (match["count"] or "one").lower()
     number = int(count) if count.isdigit() else max(1, _COUNTS.index(count))
-    day = today - step.get(unit, relativedelta(years=1)) * number
-    return _months(day.year, day.month, day.month) if unit == "month" and not match["count"] else (day, day)
+    day = today - relativedelta(months=number * (12 if "year" in match[0].lower() else 1))
+    return (day, day) if match["count"] else _months(day.year, day.month, day.month)
 
 
 def _part_of(year: int, name: str | None) -> tuple[date, date]:
