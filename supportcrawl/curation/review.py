@@ -7,6 +7,7 @@ from datetime import datetime
 from sqlalchemy import Connection, func, insert, or_, select
 
 from supportcrawl.curation.diff import revision_text, text_difference
+from supportcrawl.curation.locating import spellings
 from supportcrawl.curation.sites import Effect, Signature, judge_again, known_sites, require
 from supportcrawl.curation.targets import Extent, Target
 from supportcrawl.errors import NotFoundError, UsageError
@@ -64,16 +65,16 @@ def queue(store: Store, policies: PolicyFolder, site: str | None = None, reason:
 
 def find(store: Store, policies: PolicyFolder, url: str, site: str | None = None) -> Waiting:
     """The page at this address that waits for review, or that was rejected and can still be approved."""
-    address = Target.of(Extent.PAGE, url).subject
-    # With and without its last slash. The spelling given comes last, so it wins if both wait.
-    urls = address.removesuffix("/") if address.endswith("/") else f"{address}/", address
+    # The spelling given comes last, so it wins if several wait.
+    urls = spellings(Target.of(Extent.PAGE, url).subject)[::-1]
     with store.ledger.reading() as db:
         met = [
             (name, decision)
             for name in decisions.sites_meeting(db, _sites(policies, site), urls)
             for spelling in urls
             for first in decisions.latest(db, name, _LATEST.url == spelling)
-            for decision in decisions.latest(db, name, _LATEST.url == (first.url, *first.redirects)[-1])
+            for end in (first.url, *first.redirects[-1:])  # a redirect that failed has not taken it out of the queue
+            for decision in decisions.latest(db, name, _LATEST.url == end)
         ]
         found = {name: page for name, decision in met if (page := _doubted(db, name, decision))}
     if len(found) > 1:
@@ -91,9 +92,10 @@ def show(store: Store, policies: PolicyFolder, page: Waiting, without: Container
     with store.ledger.reading() as db:
         site = known_sites(db, policies)[page.site]
         new = site.read(store, pages.source(db, page.site, page.url))
+        moved_here = select(schema.pages.c.identity).filter_by(site=page.site, url=page.url)
         served = select(revisions).where(
             revisions.c.site == page.site,
-            or_(revisions.c.identity == page.identity, revisions.c.url == page.url),
+            or_(revisions.c.identity.in_([page.identity, *db.scalars(moved_here)]), revisions.c.url == page.url),
             revisions.c.indexed_at.is_not(None),
         )
         last = next(

@@ -65,15 +65,27 @@ def admit(run: Run, candidate: Candidate) -> None:
 
 
 def revocations_on(run: Run, candidate: Candidate, page: Page | None = None) -> set[Revocation]:
-    if not run.revocations:
-        return set()
-    # A revoked page that redirects to a page of long standing was merged into it, and does not take it along.
-    standing = run.book.before.get(page.identity if page else candidate.url)
-    addresses = [candidate.url] if standing and standing.published else [*candidate.via, candidate.url]
-    keys = translation_keys(run, candidate) if page else set()
+    return run.revocations.covering(revocable_by(run, candidate, page)) if run.revocations else set()
+
+
+def revocable_by(run: Run, candidate: Candidate, page: Page | None) -> set[str]:
+    """The keys by which a revocation covers the candidate. Before it is read, it has no `page`."""
+    keys = _translation_keys(run, candidate) if page else set()
     page = page or Page("", candidate.url)
-    keys |= identity.own_keys(addresses, page.identity, page.content_hash)
-    return run.revocations.covering(keys | identity.group_keys(run.policy.file.tenant, page.url, page.family))
+    via = () if _is_a_merger(run, candidate, page) else candidate.via
+    keys |= identity.own_keys([*via, candidate.url], page.identity, page.content_hash)
+    return keys | identity.group_keys(run.policy.file.tenant, page.url, page.family)
+
+
+def _is_a_merger(run: Run, candidate: Candidate, page: Page) -> bool:
+    """A revoked page that redirects to a page of long standing, at any of its addresses, does not take it along."""
+    if (standing := run.book.before.get(page.identity or page.url)) and standing.published:
+        return True
+    return bool(run.revocations.covering(identity.own_keys(candidate.via))) and _repeats_a_standing_page(run, page)
+
+
+def _repeats_a_standing_page(run: Run, page: Page) -> bool:
+    return any(other.published and other.content_hash == page.content_hash for other in run.book.before.values())
 
 
 def _predecessor(run: Run, candidate: Candidate) -> Page | None:
@@ -86,7 +98,7 @@ def _predecessor(run: Run, candidate: Candidate) -> Page | None:
     return next(moved, None) or book.pages.get(name) or book.pages.get((earlier and earlier.identity) or "")
 
 
-def translation_keys(run: Run, candidate: Candidate) -> set[str]:
+def _translation_keys(run: Run, candidate: Candidate) -> set[str]:
     return {
         identity.translation_key(named)
         for named in identity.named_families(candidate.url, candidate.document)
@@ -98,7 +110,7 @@ def _follow_revocations(run: Run, candidate: Candidate, revoked: set[Revocation]
     page = candidate.page
     followed: list[tuple[int, str]] = []
     for revocation in revoked:
-        text = page.content_hash if revocation.follows_text else None
+        text = page.content_hash if revocation.follows_text and not _repeats_a_standing_page(run, page) else None
         keys = identity.own_keys([*candidate.via, candidate.url], page.identity, text)
         if revocation.follows_editions and page.family:
             keys |= {identity.family_key(page.family), identity.translation_key(page.family)}
@@ -189,7 +201,7 @@ def _primary(run: Run, candidate: Candidate, known: Page | None) -> Page | None:
     twin = run.book.twin_of(page)
     if twin and twin.url not in (page.url, *candidate.via):
         return None if identity.outranks(page.url, page.canonical, twin) else twin
-    if known and known.published and known.url not in (page.url, *candidate.via):
+    if known and known.published and candidate.document.article_id and known.url not in (page.url, *candidate.via):
         # One article id, two addresses, two texts: the cited address speaks for the page while it answers.
         answered = run.tally.outcome_of(known.url) in (Outcome.ACCEPTED, Outcome.UNCHANGED, Outcome.QUARANTINED)
         earlier = run.source(page.url)

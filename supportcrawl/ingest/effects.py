@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from supportcrawl.ingest.book import Book
 from supportcrawl.ingest.candidate import Candidate
+from supportcrawl.ingest.identity import article_id_in
 from supportcrawl.ingest.tally import Tally
 from supportcrawl.ledger.changes import Change
 from supportcrawl.ledger.rows import Page, Revision
@@ -56,16 +57,19 @@ class Effects:
         """The new text waits for review. If `freeze`, the old text is not served meanwhile."""
         identity, reason = candidate.page.identity, doubts[0].reason
         ended = self._others_at(candidate)
-        held = self._book.pages.get(identity)
-        pages = [replace(held, hold=reason if freeze else None)] if held and held.published else []
+        own = self._book.pages.get(identity)
+        held = own if own and own.published else next(reversed(ended), None)
+        pages = {page.identity: _withdrawn(page) for page in ended}
+        if held:  # it waits at the new address if it has moved, so that whatever settles the new text ends the old
+            waiting = replace(held, url=candidate.url, hold=None)
+            pages[held.identity] = replace(waiting, hold=reason, pinned_over=None) if freeze else waiting
         if before and before.identity != identity:  # the next crawl may not see where it came from
-            heir = pages[0] if pages else _withdrawn(candidate.page)
-            pages = [replace(heir, owner=before.owner, declared_owner=before.declared_owner)]
+            heir = pages.get(identity) or _withdrawn(candidate.page)
+            pages[identity] = replace(heir, owner=before.owner, declared_owner=before.declared_owner)
         detail = "; ".join(dict.fromkeys(doubt.what for doubt in doubts))
         decisions = self._decisions(candidate, Outcome.QUARANTINED, reason, detail, identity, ended)
         decisions[-1] = replace(decisions[-1], findings=tuple(doubts))
-        change = Change(decisions, pages + [_withdrawn(page) for page in ended])
-        self._settle(candidate, self._with_source(change, candidate, reason, identity))
+        self._settle(candidate, self._with_source(Change(decisions, [*pages.values()]), candidate, reason, identity))
 
     def admit(
         self,
@@ -84,7 +88,8 @@ class Effects:
         outcome = Outcome.UNCHANGED if same else Outcome.ACCEPTED
         decisions = self._decisions(candidate, outcome, reason, "", page.identity, ended)
         before = self._book.pages.get(page.identity)
-        displaced = {other.url for other in [*ended, *([before] if before and before.published else [])]}
+        former = [before] if before and before.published and article_id_in(before.family) else []
+        displaced = {other.url for other in (*ended, *former)}
         for url in displaced - {candidate.url, page.url, *candidate.via}:
             self.twins[url] = page
             decisions.append(
@@ -156,4 +161,5 @@ class Effects:
 
 def _withdrawn(page: Page) -> Page:
     """Its owner and content hash are remembered, so that a returning page is compared with them."""
-    return replace(page, fingerprint=None, hold=None, pinned_over=None, repeatable="", omitted="")
+    url = page.url if article_id_in(page.family) else page.identity  # it may have waited for review at another
+    return replace(page, url=url, fingerprint=None, hold=None, pinned_over=None, repeatable="", omitted="")
