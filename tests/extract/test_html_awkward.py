@@ -28,6 +28,9 @@ def text(markup):
 
 
 CONTENT = [
+    *(f'<div class="{name}"><p>{WARNING}</p></div>' for name in ("promo", "cta-box", "plan-meta")),
+    '<p class="meta">KEPT on paid plans only.</p>',
+    f"<form><p>{WARNING}</p><label>Reason <input></label><button>Update</button></form>",
     '<p>You <span class="inline-comment-marker">KEPT</span> do it.</p>',
     '<p>Open <a class="feedback-link" href="/f">KEPT</a> now.</p>',
     '<p>Click <strong><span class="menu-share">KEPT</span></strong> now.</p>',
@@ -100,6 +103,10 @@ CONTENT = [
     "<h2>Call us</h2><h3>KEPT 0800 123 456</h3>",
 ]
 NOISE = [
+    '<div class="cta"><p>GONE Try Acme free for a fortnight, with no card.</p><a href="/join">Start now</a></div>',
+    '<div class="meta">GONE by Ana Ruiz of the billing team, in Invoices and Refunds</div>',
+    "<form><p>GONE Get our product news in your inbox every month.</p><input><button>Send</button></form>",
+    '<select><option value="a">A<option value="b">B</select><div id="a">Shown</div><div id="c" hidden>GONE</div>',
     '<div aria-hidden="true">GONE</div>',
     '<div class="offscreen">GONE</div>',
     '<div class="element-invisible">GONE</div>',
@@ -209,6 +216,57 @@ def test_text_reads_as_it_is_shown(markup, expected):
 )
 def test_a_short_part_beside_a_long_one_stays(part):
     assert "KEPT" in read_html(framed(f'<div class="a">{PROSE * 6}</div><div class="b">{part}</div>'), URL).text
+
+
+@pytest.mark.parametrize(
+    "main",
+    [
+        f'<div class="content-feedback">{PROSE}</div>',
+        f'<div class="sharing">{PROSE}<div class="vote"><button>Yes</button></div></div>',
+        f'<p>How to get a refund.</p><div class="rating-content">{PROSE}</div>',
+    ],
+)
+def test_an_article_stays_whatever_its_wrapper_is_called(main):
+    assert read_html(framed(main), URL).text.endswith("shown there.")
+
+
+@pytest.mark.parametrize(
+    "main",
+    [
+        f'{ANSWER}<div class="feedback">{PROSE}</div>',
+        f'<div class="comments">{PROSE}</div>',
+        f'<div class="feedback">{PROSE}<button>Send</button></div>',
+    ],
+)
+def test_a_box_that_outweighs_the_article_still_goes(main):
+    assert "billing" not in read_html(framed(main), URL).text
+
+
+@pytest.mark.parametrize(
+    "section",
+    [
+        f"<section><h2>FAQ</h2><p>{WARNING}</p></section>",
+        f"<div><details><summary>May I?</summary>{WARNING}</details></div>",
+        f"<h2>FAQ</h2><p>{WARNING}</p>",
+    ],
+)
+def test_a_section_after_the_named_body_stays(section):
+    main = f'<div class="entry-content">{PROSE * 4}</div>{section}<div>GONE in <a href="/b">Billing</a></div>'
+    found = read_html(framed(main, after=f"<div><h2>GONE</h2>{PROSE}</div>"), URL).text
+    assert WARNING in found
+    assert "GONE" not in found
+
+
+@pytest.mark.parametrize("name", ['id="{}"', 'id="panel-{}"', 'data-country="{}"', 'class="{} box"'])
+def test_the_panels_of_a_select_stay_under_their_options(name):
+    select = '<div><select><option value="">Choose<option value="uk">Britain<option value="de">Germany</select></div>'
+    panels = f"<div {name.format('uk')}>Two days.</div><div {name.format('de')} hidden>Five days.</div>"
+    assert text(select + panels).endswith("**Britain**\n\nTwo days.\n\n**Germany**\n\nFive days.")
+
+
+def test_a_heading_that_reads_like_a_button_stays_only_over_a_section():
+    assert text(f"<h2>Copy link</h2>{ANSWER}").endswith("## Copy link\n\nYes, within a month.")
+    assert "Copy link" not in text(f"<h2>Copy link</h2><h2>Refunds</h2>{ANSWER}")
 
 
 def test_a_numbered_section_on_comments_stays():

@@ -12,6 +12,7 @@ from supportcrawl.extract.html.concealed import MAY_HIDE, Panels, class_hides, k
 from supportcrawl.extract.html.emails import ATTRIBUTE, restored_address
 from supportcrawl.extract.html.icons import Drawn, is_icon_name, name_icons
 from supportcrawl.extract.html.looks import SPELT_OUT, TAG_BY_ROLE, look_of_name, look_of_style, spell_out
+from supportcrawl.extract.html.selects import panels_of
 from supportcrawl.extract.html.styles import styled_by_sheets
 from supportcrawl.extract.html.tabs import label_panels
 from supportcrawl.extract.html.tree import BLOCK_TAGS, HEADINGS, Element
@@ -57,6 +58,7 @@ def build(tree: LexborHTMLParser, essential: Set[int] = frozenset(), dropped: Se
     not_code = hidden.union(dropped)
     looks: dict[str, str] = {}  # by class attribute
     roles: set[str] = set()
+    selected: dict[int, str] = {}
     parent = Element("body", {}, None, tree.body.mem_id if tree.body else 0)
     page = Page(parent, {parent.key: parent})
     elements, dated = page.elements, page.dated
@@ -88,6 +90,8 @@ def build(tree: LexborHTMLParser, essential: Set[int] = frozenset(), dropped: Se
                     drawn.append((node, parent, len(parent.children)))
                     if not between_blocks and (after := node.next) and (after.text_content or "")[:1].isalnum():
                         parent.children.append(" ")
+                elif tag == "select":
+                    selected |= panels_of(node)
                 if key in dropped or tag not in ("textarea", "nav") or not (tag := _read_as(node)):
                     node = node.next
                     continue
@@ -98,7 +102,7 @@ def build(tree: LexborHTMLParser, essential: Set[int] = frozenset(), dropped: Se
                 if (look := looks.get(names := element.names)) is None:
                     look = looks[names] = _look_of(names)
                 is_hidden = look is _HIDDEN if is_plain else looks_hidden(element)
-                if (is_hidden or key in hidden) and not (key in essential or can_open(element)):
+                if (is_hidden or key in hidden) and not (key in essential or key in selected or can_open(element)):
                     if parent.tag == "tr" and keeps_its_place(element):
                         parent.children.append(elements.setdefault(key, element))
                     elif look is _HIDDEN and (not parent.size or parent.tag == "li"):  # it may name an icon
@@ -153,6 +157,8 @@ def build(tree: LexborHTMLParser, essential: Set[int] = frozenset(), dropped: Se
             parent.has_blocks = True
         node = above.pop().next
     name_icons(drawn, elements)
+    for key in selected.keys() & elements.keys():
+        elements[key].label = selected[key]
     label_panels(tree, elements, (*looks, *roles))
     if deepest > _WALKABLE_DEPTH + _WALKABLE_HEIGHT:
         _flatten(page)

@@ -94,6 +94,30 @@ def around(container: Element, title: Element | None) -> list[Element]:
     return [container]
 
 
+def sequel(body: Element) -> list[Element]:
+    """The sections that follow what is named as the body, within the same article."""
+    found: list[Element] = []
+    for inner, outer in pairwise([body, *body.ancestors()]):
+        if is_landmark(inner):
+            return found
+        following = [element for element in outer.elements() if element.order > inner.order]
+        is_headed = False  # by a heading that has no box of its own
+        for element in following:
+            is_headed = is_headed or element.tag in ("h2", "h3")
+            is_text = element.tag in _TEXT_TAGS and element.prose > element.linked
+            if (is_headed and is_text) or _is_section(element):
+                found.append(element)
+    return []
+
+
+def _is_section(element: Element) -> bool:
+    if element.prose < _SENTENCE + 2 * element.linked:
+        return False
+    parts = [part for part in element.walk() if part.size]
+    opens = any(part.tag in ("h2", "h3", "details", "dl", "table") or is_callout(part) for part in parts[:5])
+    return opens and not any(part.tag in ("article", "form", "time") for part in parts)
+
+
 def _lead(title: Element, container: Element) -> list[Element]:
     above = {id(element) for element in container.ancestors()}
     common = next(element for element in title.ancestors() if id(element) in above)

@@ -1,7 +1,7 @@
 """Lines inside an article that are not of it. Blocks are hashed, so what changes by itself must not be among them."""
 
 import re
-from collections.abc import Iterable, Set
+from collections.abc import Sequence, Set
 
 from supportcrawl.extract.html import dates, phrases
 from supportcrawl.extract.html.inline import LINK
@@ -14,7 +14,8 @@ _SEPARATOR = re.compile(r" [·•|] |\n")
 _COPYRIGHT = re.compile(r"(?:(?:copyright )?© ?(?:copyright )?\d{4}.{0,100}|.{0,80}all rights reserved\.?)$", re.I)
 _STATES = re.compile(r"[.。]$|\d[ -]?\d\d|[$€£¥%]|\w@\w|\d[:.]\d\d")
 _LINES = {BlockType.PARAGRAPH, BlockType.HEADING, BlockType.LABEL, BlockType.LIST}
-_FURNITURE = phrases.FURNITURE + phrases.FEEDBACK
+_EXPLAINS = {BlockType.STEPS, BlockType.CODE, BlockType.TABLE, BlockType.CALLOUT}
+_FURNITURE = phrases.FURNITURE + phrases.TOOLS + phrases.FEEDBACK
 _MAX_LINE = 400  # with its links' targets
 _MIN_CONTENTS = 3
 
@@ -39,16 +40,17 @@ def _stays_on_the_page(element: Element) -> bool:
     return len(links) >= _MIN_CONTENTS and all(href.startswith("#") for href in links)
 
 
-def without_furniture(blocks: Iterable[Block], title: str, written_dates: Set[str]) -> tuple[Block, ...]:
+def without_furniture(blocks: Sequence[Block], title: str, written_dates: Set[str]) -> tuple[Block, ...]:
     """`written_dates` holds the letters of the "Updated" lines that the author wrote."""
     kept: list[Block] = []
     after_question = False
-    for block in blocks:
+    for after, block in enumerate(blocks, 1):
         if (
             block.type in _LINES
             and len(block.text) < _MAX_LINE
             and "`" not in block.text
             and _is_furniture(block, written_dates)
+            and not (after < len(blocks) and _heads_a_section(block, blocks[after]))
         ):
             after_question = "?" in block.text
         elif not (after_question and block.text.lower() in ("yes", "no", "yes no")):
@@ -58,6 +60,12 @@ def without_furniture(blocks: Iterable[Block], title: str, written_dates: Set[st
         kept.pop()
     repeats_title = bool(kept) and kept[0].type in _LINES and kept[0].text.strip("*") == title
     return tuple(kept[repeats_title:])
+
+
+def _heads_a_section(block: Block, following: Block) -> bool:
+    is_text = following.type in _EXPLAINS or (following.text.endswith((".", ":")) and following.type in _LINES)
+    is_tool = phrases.pattern(phrases.TOOLS).fullmatch(phrases.plain(block.text))
+    return block.type is BlockType.HEADING and bool(is_tool) and is_text and not _is_furniture(following, set())
 
 
 def _names_nothing(last: Block) -> bool:

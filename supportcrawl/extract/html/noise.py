@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Set
-from itertools import islice
+from itertools import islice, takewhile
 
 from supportcrawl.extract.html import phrases
 from supportcrawl.extract.html.doubts import TELLING, Doubt, doubt_of, doubt_of_names
-from supportcrawl.extract.html.tree import BLOCK_TAGS, HEADINGS, Element
+from supportcrawl.extract.html.tree import BLOCK_TAGS, HEADINGS, Element, name_words
 from supportcrawl.extract.procedures import warns
 
 _NEVER_NOISE = HEADINGS | {
@@ -57,6 +57,9 @@ _NOTE_WORDS = {
     "alert",
 }
 _NO_NOTE_WORDS = {"cookie", "cookies", "feedback", "footer", "comment", "comments", "related", "nav", "tooltip"}
+_ABOUT_THE_SITE = _NO_SUBJECT | {"cookie", "cookies", "consent", "gdpr", "popup"}
+_LOOSE_NAMES = {"promo", "cta", "meta", "metadata", "signup"}
+_CONTROLS = {"button", "form", "label", "time"}
 _MARK = 20
 _SENTENCE = 40
 _PASSAGE = 300
@@ -159,7 +162,7 @@ def _is_noise(element: Element, total: int, in_article: bool) -> bool:
     prose = element.size - element.linked
     is_minor = prose * 2 < total or prose < _PASSAGE
     if tag == "form":
-        return is_minor and not _instructs(element)
+        return is_minor and not (_instructs(element) or (in_article and _is_explained(element)))
     if tag == "header" and not in_article and not _is_amid_text(element):
         return is_minor or _is_link_box(element)
     doubt = doubt_of(element)
@@ -177,7 +180,7 @@ def _is_noise(element: Element, total: int, in_article: bool) -> bool:
         return not (tag in ("a", "span", "li", "button", "img") and doubt < Doubt.ALWAYS and _is_in_line(element))
     if element.words.isdisjoint(_NO_SUBJECT) and element.get("id") != "comments" and _instructs(element):
         return False
-    if in_article and _is_among_plain_items(element):
+    if _holds_the_article(element) or (in_article and (_is_among_plain_items(element) or _is_remark(element, doubt))):
         return False
     if doubt is Doubt.ALWAYS:
         return not ("card" in element.words and "footer" in element.words and in_article and not element.linked)
@@ -231,7 +234,46 @@ def _instructs(element: Element) -> bool:
         return "time" not in tags
     is_section = any(part.tag in ("h2", "h3", "h4") for part in parts[:3]) and element.prose > _SENTENCE
     is_topical = doubt_of_names(element.names) is Doubt.NONE or (element.prose > _PASSAGE and _is_amid_text(element))
-    return is_section and is_topical and tags.isdisjoint(("button", "form", "label", "time")) and _is_amid_text(element)
+    return is_section and is_topical and tags.isdisjoint(_CONTROLS) and _is_amid_text(element)
+
+
+def _holds_the_article(box: Element) -> bool:
+    """It has most of the content's prose under the title, and either the first sentence or a name such as `content`."""
+    if box.prose < _SENTENCE or "role" in box.attrs or not box.words.isdisjoint(_ABOUT_THE_SITE):
+        return False
+    content = next(above for above in box.ancestors() if is_landmark(above) or above.parent is None)
+    if box.prose * 2 < content.prose or not name_words(box.get("id")).isdisjoint(_ABOUT_THE_SITE) or _has_controls(box):
+        return False
+    before = list(takewhile(lambda part: part is not box, content.walk()))
+    title = next((at for at, part in enumerate(before) if part.tag in HEADINGS and part.size), None)
+    if title is None or not any(part.is_sentence() or part.tag == "li" for part in box.walk()):
+        return False
+    return not box.words.isdisjoint(("content", "body")) or not any(part.is_sentence() for part in before[title + 1 :])
+
+
+def _has_controls(box: Element) -> bool:
+    """Apart from those of the widgets in it."""
+    return any(part.tag in _CONTROLS or (not doubt_of(part) and _has_controls(part)) for part in box.elements())
+
+
+def _is_remark(box: Element, doubt: Doubt) -> bool:
+    """Nothing but sentences, among the paragraphs. An advertisement has a button, and a byline no full stop."""
+    if doubt is Doubt.ALWAYS or box.words.isdisjoint(_LOOSE_NAMES) or _has_controls(box):
+        return False
+    if box.prose < _SENTENCE and not phrases.pattern(phrases.CONDITION).search(box.text().lower()):
+        return False
+    lines = [part for part in box.elements() if part.size and part.tag not in HEADINGS] if box.has_blocks else [box]
+    return all(line.prose > line.linked and line.text().endswith((".", "。")) for line in lines) and _is_amid_text(box)
+
+
+def _is_explained(form: Element) -> bool:
+    """A form among the paragraphs may say what sending it does."""
+    if form.prose < _SENTENCE or doubt_of(form) or not _is_amid_text(form):
+        return False
+    has_sentence = any(
+        part.tag in ("p", "div") and part.size > _SENTENCE and part.is_sentence() for part in form.walk()
+    )
+    return has_sentence and not phrases.pattern(phrases.SITES_FORM).search(form.text().lower())
 
 
 def _is_among_plain_items(item: Element) -> bool:

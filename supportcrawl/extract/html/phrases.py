@@ -75,6 +75,17 @@ COMMENTS = r"""
     leave a (?:reply|comment)|(?:post|add) a new comment|\d+ thoughts? on .+|\d+ ?件のコメント|\d+ ?条评论
 """
 
+# Words of a form that is the same under every article.
+SITES_FORM = r"""
+    \b(?:subscribe|sign up|newsletter|inbox|feedback|helpful|improve|comment|kommentar|abonn|suscr[ií]b|iscriviti)
+"""
+
+# The site's buttons, and features that an article may have a section on.
+TOOLS = r"""
+    (?:print|share) this(?: article| page| post| content)?|copy link|copy page|copy to clipboard|suggest edits?
+    edit (?:this page|on github)|(?:expand|collapse) (?:all|description)|(?:give|send|provide) feedback
+"""
+
 # Whole lines that belong to the site, or that change while the article does not.
 FURNITURE = r"""
     \d[\d,.]* (?:out )?of \d[\d,.]* (?:\w+ )?found this (?:\w+ )?(?:helpful|useful)
@@ -84,10 +95,8 @@ FURNITURE = r"""
     (?:about |~)?\d+[ -]?min(?:ute)?s?\.? (?:read|to read|de lecture|de lectura|de leitura|lesezeit)
     (?:estimated )?(?:read(?:ing)? time|lesezeit|temps de lecture|tiempo de lectura):? .{1,20}
     \d[\d,.]*k? (?:views|comments|likes|votes)|views: [\d,.]+
-    (?:back|return|go|scroll) to (?:the )?top(?: of page)?|skip to (?:main )?content|edit (?:this page|on github)
-    (?:print|share) this(?: article| page| post| content)?|copy link|copy page|copy to clipboard|copied|suggest edits?
-    (?:show|read|see) (?:more|less)|(?:expand|collapse) (?:all|description)|(?:give|send|provide) feedback
-    table of contents|on this page|in this article
+    (?:back|return|go|scroll) to (?:the )?top(?: of page)?|skip to (?:main )?content|copied
+    (?:show|read|see) (?:more|less)|table of contents|on this page|in this article
 """
 
 # Headings of link lists that lead away from the article.

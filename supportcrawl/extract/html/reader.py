@@ -93,6 +93,8 @@ def read_html(text: str, url: str | None, selectors: Selectors = _NO_SELECTORS) 
     roots = roots or [container.narrow(region, heading)]
     if not chosen:
         roots = container.around(roots[0], heading)
+    if not known and region in bodies:
+        roots += container.sequel(region)
     for root in roots:
         clear_contents(root)
     if heading:

@@ -72,6 +72,10 @@ class Element:
             text = "".join([child if isinstance(child, str) else child.raw_text() for child in children])
         return f" {text} " if self.tag in BLOCK_TAGS or self.tag == "br" else text
 
+    def is_sentence(self) -> bool:
+        """A line of text, rather than of links, that ends in a full stop."""
+        return not self.has_blocks and self.prose > self.linked and self.text().endswith((".", "。"))
+
     def measure(self) -> None:
         size = linked = 0
         has_blocks = False
