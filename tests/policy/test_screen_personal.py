@@ -6,7 +6,15 @@ from supportcrawl.extract.document import read
 from supportcrawl.policy.screen import screen
 from supportcrawl.reasons import Reason
 
+SAMPLE = '```json\n{"name": "Nora Whitlock", "email": "nora.whitlock@example.com", "phone": "+1 415 555 0132"}\n```'
 PRIVATE = [
+    "Calle de Toledo 45, 28005 Madrid, 612 448 203",
+    "Rua das Flores 88, 4050-262 Porto, 912 448 203",
+    "Lucía Herrera, Calle de Toledo 45, 28005 Madrid, 915 448 203",
+    f"## Response\n\n{SAMPLE.replace('example.com', 'gmail.com')}",
+    f"## Response\n\nFrom production:\n\n{SAMPLE}",
+    "Nora Whitlock in Accounts, nora.whitlock81@gmail.com, 07911 284903",
+    "To arrange the refund, call Nora Whitlock at home on 020 7946 0321.",
     "45 Park Road, Bristol BS1 5NH, 07911 284903",
     "45 Park Road, Bristol BS1 5NH, 0412 345 678",
     "`first_name=Marta&last_name=Kowalska&birth_date=03%2F11%2F1979&phone=07911+284903`",
@@ -179,6 +187,15 @@ PRIVATE = [
 ]
 
 PUBLIC = [
+    "Oficina de Madrid: Calle de Toledo 45, 28005 Madrid. Teléfono: 915 448 203.",
+    "## Barcelona\n\nCarrer de Mallorca 214, 08008 Barcelona, 934 448 203",
+    "Avenida Diagonal 640, 08017 Barcelona. Tel. +34 932 448 203",
+    f"## Response\n\n{SAMPLE}",
+    f"POST /v1/customers\n\n{SAMPLE}",
+    "Call Nora Whitlock in Accounts on 020 7946 0321.",
+    "Nora Whitlock, Customer Success, nora.whitlock@acme.example, +1 415 555 0132",
+    "Nora Whitlock handles refunds: nora.whitlock@acme.example, 020 7946 0321.",
+    "To request a refund, contact Nora Whitlock at nora.whitlock@acme.example or 020 7946 0321.",
     "22 King Street, London W1 6AG, 020 7946 0000",
     "Escríbenos a Calle Mayor 12, 28013 Madrid o llama al 900 123 456.",
     "City Hospital, 45 Park Road, Bristol BS1 5NH, tel. 0117 496 0123",

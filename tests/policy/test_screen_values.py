@@ -34,6 +34,13 @@ FINANCIAL = [
     # Words do not make an example of a number that would work
     "For example, we refunded card 4539 1488 0343 6467 last week.",
     "Use the test card 4539 1488 0343 6467.",
+    "The card is 4616 1646 6114 4166.",
+    # Whatever marks cut it up
+    "Use **4539** `1488` 0343 ~~6467~~ today.",
+    "Use `4539`-`1488`-`0343`-`6467` today.",
+    "Use 4539 [1488](https://help.example/b) 0343 6467 today.",
+    "4539\n\n1488\n\n0343\n\n6467",
+    "Pay `DE44` **5001** `0517` 5407 3249 `31` today.",
     "An IBAN looks like DE44 5001 0517 5407 3249 31.",
     "For example, her wages go into account 5520194837.",
     # In any grouping
@@ -87,6 +94,7 @@ FINANCIAL = [
     "ACH details: 026009593 (routing), 385012947731 (account).",
 ]
 IDENTITY = [
+    "SSN **512**-`44`-8903",
     "For example, the applicant entered SSN 512-44-8903 and was rejected.",
     "548203917 is the passport number that was scanned.",
     "Her Ghana Card is GHA-724418293-6.",
@@ -143,6 +151,9 @@ IDENTITY = [
     "Social: 447 82 1093",
 ]
 SECRETS = [
+    f"Send `ghp_`{noise(16)}`{noise(20)}` with it.",
+    f"The admin password is {WORD[:5]}`{WORD[5:].replace('!', '')}`.",
+    f"See part[two](https://help.example/b?token={noise(32)}) of the guide.",
     "### Door code\n\n4821",
     f"For example, we log in to the router with the password {WORD}.",
     f"Paste `{noise(32)}` into the API key box.",
@@ -235,6 +246,8 @@ SECRETS = [
     "`postgres://app:" + "sunflower@db.internal/app`",
 ]
 HARMLESS = [
+    "## Test cards\n\nThe card is 4616 1646 6114 4166.",
+    "Open ports `4100` `4200` `8080` `8443`.",
     "Acme Bank is registered in England and Wales, No. 09446231.",
     "The label shows EAN 4006381333931.",
     "Seasons: 2021 - 2022 - 2023 - 2024",

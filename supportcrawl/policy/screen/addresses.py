@@ -69,12 +69,7 @@ def streets(text: Text) -> Iterator[Span]:
             house = _IN_ONE_CASE.search(text.flat, max(0, start - 50), start)
             if house and not is_common(house[1]):
                 yield house.start(), end
-    for start, end in _NAMED_STREET.find(text):
-        if text.flat[start:end] != "via" or raw[start] == "V":
-            if street := _NAME_AND_HOUSE.match(raw, end):
-                yield start, street.end()
-            elif text.flat[start:end] != "via" and (house := _FRENCH_HOUSE.search(raw, max(0, start - 12), start)):
-                yield house.start(), end
+    yield from named_streets(text)
     for start, end in text.words_ending(_STREET_ENDINGS):
         if (house := _HOUSE.match(raw, end)) and raw[start].isupper():
             yield start, house.end()
@@ -86,6 +81,17 @@ def streets(text: Text) -> Iterator[Span]:
             yield street.start(), start + 4
     if text.has_unspaced:
         yield from (match.span() for match in _EAST_ASIAN_ADDRESS.finditer(raw))
+
+
+def named_streets(text: Text) -> Iterator[Span]:
+    """Those whose name follows the word for a street, and may look like a person's."""
+    raw = text.raw
+    for start, end in _NAMED_STREET.find(text):
+        if text.flat[start:end] != "via" or raw[start] == "V":
+            if street := _NAME_AND_HOUSE.match(raw, end):
+                yield start, street.end()
+            elif text.flat[start:end] != "via" and (house := _FRENCH_HOUSE.search(raw, max(0, start - 12), start)):
+                yield house.start(), end
 
 
 def by_shape(text: Text, start: int, end: int) -> Iterator[Span]:

@@ -23,6 +23,7 @@ _PHONE_WORDS = Phrases("""
 _NORTH_AMERICAN = re.compile(r"(?:1[ .-])?\(?\d{3}(?:\) ?|[ .-])\d{3}[ .-]\d{4}")
 _GROUPED = re.compile(r"1[3-9]\d[ -]\d{4}[ -]\d{4}|[6-9]\d\d \d{3} \d{3}|[6-9]\d{4} \d{5}")  # China, Iberia, India
 _SURELY_FIXED = re.compile(r"020[ -]|(?:8\d|9[0457-9])\d \d{3} ")  # London and Amsterdam; Iberia
+_SPANISH_POSTCODE = re.compile(r"(?<![\d-])\b[0-5]\d{4},? [A-ZÁ]")
 _NOT_DIALLED = re.compile(
     r"\d{4}[-/.]\d\d?[-/.]\d\d?\b.*|\d\d?[-/.]\d\d?[-/.]\d{4}.*|\d+\.\d+|[01]-\d+"
     r"|\d{1,3}(?:\.\d{1,3}){3}.*|.*\b\d \d\b.*"
@@ -61,8 +62,15 @@ def phones(text: Text) -> Iterator[Span]:
             yield start, end
 
 
+def is_mobile(text: Text, start: int, end: int) -> bool:
+    """Portugal's mobiles are written like Spain's landlines, but its postcodes are not."""
+    written = text.raw[start:end]
+    in_spain = re.fullmatch(r"9\d\d \d{3} \d{3}", written) and _SPANISH_POSTCODE.search(text.around(start, end, 80, 80))
+    return not in_spain and _is_mobile(written)
+
+
 @lru_cache(maxsize=256)
-def is_mobile(written: str) -> bool:
+def _is_mobile(written: str) -> bool:
     """Many a landline would be a mobile in another country, so those that group its digits this way come first."""
     import phonenumbers
 

@@ -29,14 +29,18 @@ _CAPTION = re.compile(
     r"|looks? like)\b(?!\.\w)"
     r"|^\W{0,4}\w+(?: \w+)?\s\d+\.\d+\.?\s"  # a book's numbered listing, in any language
 )
+_API_CALL = re.compile(
+    r"(?im)^(?:request|response|payload)\b|\b(?:(?:request|response) body|API returns|(?-i:GET|POST|PUT|PATCH) /)"
+)
+_RESERVED_MAIL = re.compile(r"@example\.(?:com|org|net)\b")
 _SAID_TO_BE_REAL = re.compile(r"(?i)\b(?:real|actual|production|prod|live|working)\b")
 _ILLUSTRATIVE = re.compile(r"(?m)^[ >\t]{0,40}(?:\[?\.\.\.\]?$|>>> )|EXAMPLE")
 
 
 def is_example_listing(code: str, introduction: str) -> bool:
-    return bool(_ILLUSTRATIVE.search(code) or _CAPTION.search(introduction)) and not _SAID_TO_BE_REAL.search(
-        introduction
-    )
+    is_sample_call = _API_CALL.search(introduction) and _RESERVED_MAIL.search(code) and "{" in code
+    is_example = _ILLUSTRATIVE.search(code) or _CAPTION.search(introduction) or is_sample_call
+    return bool(is_example) and not _SAID_TO_BE_REAL.search(introduction)
 
 
 def is_patterned(number: str) -> bool:

@@ -23,7 +23,7 @@ CARD = "card number"
 _BANK_ACCOUNT = "bank account number"
 # Digits in any grouping, or four groups on lines or in cells of their own.
 _GROUPED = re.compile(
-    r"(?:(?<![\w+/])(?<!\d[.:-])|(?<=%B))(?:\d{4}(?:(?:\n| \| )\d{4}){3}\b"
+    r"(?:(?<![\w+/])(?<!\d[.:-])|(?<=%B))(?:\d{4}(?:(?:\n\n?| \| )\d{4}){3}\b"
     r"|\d{2,19}+(?:(?:[ ._*-]{1,2}| [./-] )\d{1,12}+(?!\d)){0,9}+)(?![A-Za-z\d])"
 )
 _IN_FOURS = re.compile(r"\d{4}(\D+)(?:\d{4}\1\d{4}\1\d{3,4}|\d{6}\1\d{4,5})")
@@ -53,6 +53,8 @@ _TEST_CARDS = re.compile(
     r"|40000\d{11}|4005519200000004|4012000033330026|4012000077777777|2223000048400011|5425233430109903"
     r"|4263982640269299"
 )
+_TESTING = Phrases("{test,testing} {card,cards,credit card,credit cards}|sandbox|testkarten|testkreditkarten")
+_FEW_DIGITS = 4  # different ones: so it is with most test cards, and with one real card in thousands
 
 _TRACK = re.compile(r"\d{13,19}(?=\^[^^\n]{2,26}\^\d{4}|[=D]\d\d[01]\d[125-7]\d\d)")  # of a magnetic stripe
 
@@ -101,6 +103,7 @@ def find(text: Text, known: Known) -> Iterator[Hit]:
     for (start, end), what in found.items():
         value = alphanumeric(text.raw[start:end])
         published = _TEST_CARDS.fullmatch(value) or _SPECIMEN_IBANS.fullmatch(value) or is_patterned(value)
+        published = published or (what == CARD and len(set(value)) <= _FEW_DIGITS and _TESTING.find(text))
         # No words make an example of a card or an IBAN that would work.
         example = said_to_be_example(text, start) and not (what in _CHECKS and _CHECKS[what](value))
         yield Hit(Reason.FINANCIAL_DATA, what, start, end, value, bool(published) or known.number(value) or example)

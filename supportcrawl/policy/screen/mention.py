@@ -68,6 +68,12 @@ _INVITATIONS = Phrases("""
     our|team|desk|office|offices|contact|questions|appointments|support|visit|unser|unsere|kontakt|fragen|notre
     contactez|nuestro|nuestra|contacto
 """)
+_DEPARTMENT = re.compile(
+    r"(?:,| \(|,? (?:in|at|from|of)(?: our| the)?) ?(?:Accounts|Billing|Finance|Payroll|Facilities|Legal|HR|IT"
+    r"|[Rr]eception|Customer (?:Success|Care|Services?|Support)|(?:[A-Z][a-z]+ )?Assistant)(?:[,)]| (?:on|at)\b)"
+    r"| (?:handles|looks after|is responsible for) "
+)
+_REFERRAL = re.compile(r"(?:To [a-z]+|For (?:help|questions)) [^,.\n]{1,60}, (?:please )?(?:contact|e-?mail|call) $")
 _OFFERS = re.compile(
     r" (?:(?:and )?[A-Z]|(?:offer|cover|provide|help|support|charge|treat|accept|run|sell)s?\b|(?:can|may|will) )"
 )
@@ -76,7 +82,7 @@ _TO_READERS = Phrases("your|us|uns|nous|nos")
 _PREMISES = Phrases("""
     open|opens|daily|mon|shop|centre|center|mall|market|hall|hotel|library|museum|station|depot|pharmacy|cafe|café|bakery
     restaurant|books|garage|motors|university|college|school|group|holdings|services|solutions|company|corporation|plc
-    sarl|ag|bv|pty|suite|floor|registered|dental|clinic
+    sarl|ag|bv|pty|suite|floor|registered|dental|clinic|oficina|oficinas|sede|sucursal|tienda
 """)
 _PROFESSIONAL = re.compile(r"(?<!Dear )(?<!Herr )(?<!Frau )\b(?:Dr|Prof|Doctor|Nurse)\.? $")
 _CREDIT = re.compile(
@@ -169,6 +175,12 @@ class Mention:
     @cached_property
     def is_titled(self) -> bool:
         return names.has_title(self.text, self.name.start)
+
+    def is_staff(self) -> bool:
+        """Named with a department or a duty, or as the one whom readers should ask."""
+        return not self.private and bool(
+            _DEPARTMENT.match(self.text.raw, self.name.end) or _REFERRAL.search(self._before(100))
+        )
 
     def is_firm(self) -> bool:
         nearby = self.text.around(self.name.start, self.name.end, _ARTICLE_REACH, _ARTICLE_REACH)

@@ -7,6 +7,7 @@ from itertools import accumulate
 from urllib.parse import parse_qsl
 
 from supportcrawl.policy.screen.examples import is_example_listing
+from supportcrawl.policy.screen.marks import without_marks
 from supportcrawl.policy.screen.text import Span, Text, undisguise
 from supportcrawl.records import Block, BlockType, Document
 
@@ -77,8 +78,7 @@ def _readable(block: Block) -> str:
         return _with_field_names(text, "|\t;,")
     if "\\" in text:
         text = _ESCAPE.sub("", text)
-    if "**" in text:
-        text = re.sub(r"(?<!\*)\*\*(?!\*)", "", text)
+    text = without_marks(text)
     return _with_field_names(text, "|") if block.type is BlockType.TABLE else text
 
 

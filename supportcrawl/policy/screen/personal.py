@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import pairwise
 
-from supportcrawl.policy.screen import contacts, details, names
+from supportcrawl.policy.screen import addresses, contacts, details, names
 from supportcrawl.policy.screen.details import Detail, Weight
 from supportcrawl.policy.screen.known import Known
 from supportcrawl.policy.screen.mention import INDIVIDUALS, REACH, Mention
@@ -105,6 +105,8 @@ def _is_exposed(person: Mention, facts: list[Detail]) -> bool:
     certain = person.name.certain
     if _is_plainly_exposed(person, facts):
         return True
+    if person.is_staff():
+        facts = [fact for fact in facts if not _is_at_work(person, fact)]
     if person.is_persona():
         facts = [fact for fact in facts if fact.kind in _IDENTIFYING]
     total = sum(_weights(facts).values())
@@ -163,6 +165,12 @@ def _is_theirs(person: Mention, fact: Detail, at_home: bool) -> bool:
     return person.is_personal and (person.name.certain or not person.named or follows)
 
 
+def _is_at_work(person: Mention, fact: Detail) -> bool:
+    """A mailbox or a landline that an employer may have given."""
+    is_contact = fact.kind in (details.EMAIL, details.PHONE) and fact.weight < Weight.INTIMATE
+    return is_contact and not (_is_free_mail(fact) or _has_mobile(person, [fact]))
+
+
 def _of_name(person: Mention, facts: list[Detail]) -> int:
     """How sure it is that a private individual is meant, which adds to the weight of the facts."""
     kinds = {fact.kind for fact in facts}
@@ -209,8 +217,8 @@ def _is_free_mail(fact: Detail) -> bool:
 
 
 def _has_mobile(person: Mention, facts: list[Detail]) -> bool:
-    phones = (person.text.raw[fact.start : fact.end] for fact in facts if fact.kind == details.PHONE)
-    return any(map(contacts.is_mobile, phones))
+    phones = (fact for fact in facts if fact.kind == details.PHONE)
+    return any(contacts.is_mobile(person.text, fact.start, fact.end) for fact in phones)
 
 
 def _weights(facts: list[Detail]) -> dict[str, Weight]:
@@ -222,11 +230,13 @@ def _mentions(text: Text, facts: list[Detail]) -> Iterator[Mention]:
     """The people near the facts."""
     if not facts:
         return
+    in_streets = {at for street in addresses.named_streets(text) for at in range(*street)}
     roles = _ROLES.find(text)
     after_role = {gap.end() for _, end in roles if (gap := _ROLE_TO_NAME.match(text.raw, end))}
     for start, end in merged((max(0, fact.start - REACH), fact.end + REACH) for fact in facts):
         for name in names.find(text, start, end):
-            yield Mention(text, name, name.start in after_role or bool(_ROLE_AFTER_NAME.match(text.raw, name.end)))
+            if name.start not in in_streets:
+                yield Mention(text, name, name.start in after_role or bool(_ROLE_AFTER_NAME.match(text.raw, name.end)))
     for span in names.introduced(text):
         yield Mention(text, Name(*span, certain=True))
     for fact in facts:
