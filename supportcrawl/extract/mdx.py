@@ -10,6 +10,8 @@ _COMPONENT = re.compile(r"""<(/?)([A-Z][\w.]*+)((?:[^<>"'{]++|"[^"]*"|'[^']*'|\{
 _SPAN_OR_COMMENT = re.compile(r"(`[^`]*+`)|\{/\*.*?(\*/\}|$)")
 _SPAN_OR_COMPONENT = re.compile(rf"(?<!\\){_COMPONENT.pattern}|`[^`]*+`")
 _SPAN_OR_STYLE = re.compile(r"\bstyle=\{\{([^{}]*+)\}\}|`[^`]*+`")
+_SPAN_OR_DISABLED = re.compile(r"`[^`]*+`|(?<!\\)(\{\s*false\s*&&)")
+_BRACE = re.compile(r"[{}]")
 _STRING = re.compile(r""""[^"]*+"|'[^']*+'""" r"|`[^`]*+`")
 _HEADING = re.compile(r"#+ ")
 _OPENING = re.compile(r"<[A-Z][\w.]*(?:\s|$)")
@@ -18,6 +20,7 @@ _TITLES = ("title", "label", "summary", "question", "header", "heading")
 _NAMES = ("name", "path", "query", "body", "value")  # of a parameter or a tab; on an icon or a video they are code
 _CALLOUTS = {"Note", "Warning", "Tip", "Info", "Caution", "Danger", "Important"}
 _MAX_TAG_LINES = 30
+_MAX_DISABLED_LINES = 300
 
 
 def without_jsx(text: str) -> str:
@@ -48,7 +51,7 @@ def without_jsx(text: str) -> str:
             kept += ["", _label_of(tag), ""]
             continue
         else:
-            line, in_comment = _without_comments(line)
+            line, in_comment = _without_comments(_without_disabled(line, lines))
             line = _SPAN_OR_STYLE.sub(_as_html, _SPAN_OR_COMPONENT.sub(_inline, line))
         indent = len(line) - len(line.lstrip())
         if indents[-1] is None and line.strip():
@@ -61,6 +64,20 @@ def _without_comments(line: str) -> tuple[str, bool]:
     """The line, and whether it leaves a comment open."""
     is_open = any(found[2] == "" for found in _SPAN_OR_COMMENT.finditer(line))
     return _SPAN_OR_COMMENT.sub(lambda found: found[1] or "", line), is_open
+
+
+def _without_disabled(line: str, lines: list[str]) -> str:
+    """`{false && ...}` is how authors switch a passage off. It may take further lines with it."""
+    while start := next((found for found in _SPAN_OR_DISABLED.finditer(line) if found[1]), None):
+        text, depth = "\n".join([line, *lines[:-_MAX_DISABLED_LINES:-1]]), 0
+        for brace in _BRACE.finditer(text, start.start()):
+            if not (depth := depth + (1 if brace[0] == "{" else -1)):
+                del lines[len(lines) - text.count("\n", 0, brace.end()) :]
+                line = line[: start.start()] + text[brace.end() :].partition("\n")[0]
+                break
+        else:
+            break
+    return line
 
 
 def _drop_code(line: str, lines: list[str]) -> None:

@@ -28,6 +28,10 @@ def text(markup):
 
 
 CONTENT = [
+    f"<section><h2>Discussion</h2><p>{WARNING}</p></section>",
+    "<h2>Comments</h2><ol><li>KEPT Choose <button>Reply</button><li>Choose <button>Reply</button></ol>",
+    "<div><p>KEPT We use cookies to keep you signed in.</p><button>Manage cookies</button></div>",
+    "<div><ol><li>KEPT Open the cookie settings<li>Choose <button>Accept</button></ol></div>",
     *(f'<div class="{name}"><p>{WARNING}</p></div>' for name in ("promo", "cta-box", "plan-meta")),
     '<p class="meta">KEPT on paid plans only.</p>',
     f"<form><p>{WARNING}</p><label>Reason <input></label><button>Update</button></form>",
@@ -103,6 +107,9 @@ CONTENT = [
     "<h2>Call us</h2><h3>KEPT 0800 123 456</h3>",
 ]
 NOISE = [
+    "<div><p>GONE We use cookies to improve your experience.</p><div><button>Accept all</button></div></div>",
+    '<div><h2>Discussion</h2><div><b>mike77</b> <time>2 Jan</time><p>GONE</p><a href="#r">Reply</a></div></div>',
+    "<h2>Comments</h2>" + "<div><b>mike77</b> <span>3 days ago</span><p>GONE</p></div>" * 2,
     '<div class="cta"><p>GONE Try Acme free for a fortnight, with no card.</p><a href="/join">Start now</a></div>',
     '<div class="meta">GONE by Ana Ruiz of the billing team, in Invoices and Refunds</div>',
     "<form><p>GONE Get our product news in your inbox every month.</p><input><button>Send</button></form>",
@@ -280,8 +287,15 @@ def test_line_numbers_without_a_name_go_but_numbered_output_stays():
 
 QUESTION = '<div><h3><a href="/help/page#q">Why?</a></h3><p>The answer is thirty days for all our plans.</p></div>'
 CARD = f'<div><span>Billing</span><h3><a href="/a">Topic</a></h3>{PROSE}</div>'
+SUMMARY = "How to change or cancel your plan at any time."
 KINDS = {
     Kind.ARTICLE: [
+        framed("<ul>" + '<li><a href="/chrome">Chrome</a> 110 or later' * 3 + "</ul>", "Supported browsers"),
+        framed("<p>Check that the path has no spaces and upload the file again.</p>", "File not found"),
+        framed("<p>Log in with Google is available on all plans.</p>", "Log in with Google"),
+        framed(f'<h2><a href="/why">Can I get a refund?</a></h2>{PROSE}' * 3),
+        framed("<dl>" + '<dt><a href="/de">Germany</a><dd>Delivery takes 5 days and costs €4.' * 4 + "</dl>"),
+        framed("<table><tr><th>Code<th>Meaning" + f'<tr><td><a href="/e">E101</a><td>{SUMMARY}' * 3 + "</table>"),
         framed("<p>If you see this message, clear your cache.</p>", "Page not found"),
         framed("<p>This error means that the link was deleted.</p>", "Error 404"),
         framed("<p>Available on Enterprise plans</p>", "SSO login"),
@@ -305,6 +319,10 @@ KINDS = {
         unframed("<p>Ask an admin for the Editor role.</p>", "Access denied"),
     ],
     Kind.LISTING: [
+        framed("<ul>" + '<li><a href="/billing">Billing</a> 5 articles' * 3 + "</ul>"),
+        framed("<dl>" + f'<dt><a href="/plans">Plans</a><dd>{SUMMARY}' * 4 + "</dl>"),
+        framed(f'<h2><a href="/plans">Plans</a></h2><p>{SUMMARY}</p>' * 4),
+        framed("<table><tr><th>Article<th>About" + f'<tr><td><a href="/plans">Plans</a><td>{SUMMARY}' * 4 + "</table>"),
         framed(CARD * 5, "Billing"),
         framed(f"<p>Everything about your plan.</p>{LINKS}", "How can we help?"),
         framed('<div><h3>Plans</h3><p>To change your plan, open the page and…</p><a href="/a">More</a></div>' * 5),
@@ -312,6 +330,7 @@ KINDS = {
         unframed("<p>No results found. Try other words.</p>", "Search results for “fees”"),
     ],
     Kind.NOT_FOUND: [
+        framed("<p>The file was moved or deleted. Go back to the home page.</p>", "File not found"),
         unframed("<p>This article has been archived and is no longer available.</p>"),
         unframed("<p>Sorry, the article you are trying to view does not exist.</p>"),
         unframed("<p>Article not found or you do not have permission to view it.</p>", "Error"),

@@ -238,6 +238,15 @@ Use <Select options={[1, 2]} />the list, or `<Select />`. Then <Link to="/x">go 
 
 <div style={{display: 'none'}}>Concealed.</div>
 
+{false && <p>Old {price}.</p>}
+
+{false && (
+  <Note>
+
+  A draft.
+  </Note>
+)}
+
 export const broken = (
 
 ## Last

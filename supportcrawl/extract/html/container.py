@@ -25,8 +25,10 @@ def region_of(body: Element, title: Element | None, marked: list[Element]) -> El
                 return inner
         if around and around[-1].tag != "article":
             return around[-1]
-    mains = (element for element in body.walk() if is_landmark(element) and element.prose * 2 > body.prose)
-    return next(mains, body)
+    main: Element | None = body
+    while main and not is_landmark(main):
+        main = next((child for child in main.elements() if child.prose * 2 > body.prose), None)
+    return main or body
 
 
 def _is_enough(prose: int, outer: Element) -> bool:

@@ -31,6 +31,10 @@ _GAP = re.compile(
 _AFTER = re.compile(
     r"\W*+(?:(?:at |um |à |t)?\d\d?:\d\d[\d:.+]*+ ?(?:[ap]m)? ?\w{0,4}|г)?(?:: .*|\W*+(?:(?:by|von|par|por) .{1,40})?)"
 )
+_ABOUT_ANOTHER_THING = re.compile(
+    r"^(?!.*\b(?:th(?:is|ese)|page|article|document\w*|guide|policy|terms|agreement|notice|statement|content)\b)"
+    r".*\w (?:was|were|been) $"
+)
 
 
 def from_iso(text: str) -> datetime | None:
@@ -55,6 +59,8 @@ def stated_update(line: str, locale: str | None) -> datetime | None:
     if not found:
         return None
     label, date = found
+    if line.endswith(".") and _ABOUT_ANOTHER_THING.search(line.lower(), 0, label.start()):
+        return None
     languages = [language for language, words in phrases.UPDATED.items() if phrases.pattern(words).fullmatch(label[0])]
     return _to_date(date, (*languages, (locale or "en")[:2], "en"))
 

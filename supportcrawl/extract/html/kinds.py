@@ -77,7 +77,8 @@ class Notice:
             return Kind.LOGIN
         if self._is_challenge():
             return Kind.CHALLENGE
-        if self._says(phrases.NOT_FOUND, (self.lists or self._unlinked_size() < _BRIEF) and not self._explains()):
+        is_bare = (self.lists or self._unlinked_size() < _BRIEF) and not (self._explains() or self._is_about_a_file())
+        if self._says(phrases.NOT_FOUND, is_bare):
             return Kind.NOT_FOUND
         outage = self._only_says(_OUTAGE)  # a maintenance page may let the staff sign in
         if (self._is_login() or self._only_says(_NO_ACCESS)) and not (outage and _OUTAGE.is_title(self.names[0])):
@@ -126,6 +127,14 @@ class Notice:
         explaining = phrases.pattern(phrases.EXPLAINING)
         return any(block.type in _EXPLAINS or explaining.search(block.text.lower()) for block in self.blocks)
 
+    def _is_about_a_file(self) -> bool:
+        """In the site's frame, "File not found" is the product's message, unless the text only speaks of the page."""
+        if not (_any_is(phrases.NO_FILE, self.names[:1]) and self._has("article, nav")):
+            return False
+        missing = phrases.pattern(phrases.ABOUT_MISSING)
+        sentences = (text.lower() for text in self._opening() if text.endswith("."))
+        return any(not (_is_courtesy(text) or missing.search(text)) for text in sentences)
+
     def _unlinked_size(self) -> int:
         return sum(weight(LINK.sub("", block.text).replace("- \n", "")) for block in self.blocks)
 
@@ -168,6 +177,8 @@ class Notice:
         if not is_brief:
             return False
         asks = len(self.blocks) < 3 and self.size < 100 and _any_is(phrases.LOGIN, self._opening())
+        if " with " in self.names[0].lower() and self._has("article, nav") and self._has_sentence():
+            asks = False  # one way of signing in is a subject, as in "Log in with Google"
         is_explained = self._has("article") and not says_nothing
         has_field = self._shows(_ACCOUNT_FIELD) or (self._has(_PASSWORD) and not self._has_sentence())
         return asks or (says_nothing and self.size < 60) or (has_field and not (is_explained and self.size > 80))

@@ -7,16 +7,24 @@ from itertools import islice
 from supportcrawl.extract.html import phrases
 from supportcrawl.extract.html.inline import web_address
 from supportcrawl.extract.html.noise import is_contents
+from supportcrawl.extract.html.tables import rows_of
 from supportcrawl.extract.html.tree import BLOCK_TAGS, HEADINGS, Element
 
 _MAX_CARD = 500
 _CAPTION = 30  # shorter text is a caption or a count, not prose
 _SENTENCE = 50
 _INTRODUCTION = 130
+_SUMMARY = 160
+_TITLES = HEADINGS | {"dt"}
 _LONG_INTRODUCTION = 400
 _DIRECTORY = 30  # entries
 _PRICE = re.compile(r"[$€£¥] ?\d|\d ?[€%]")
 _CONTACT = re.compile(r"\w@\w|(?:\d[ ()-]{0,2}){9}")
+_FACT = re.compile(
+    rf"{_PRICE.pattern}|\d\+|≥|\d (?:or|and|oder|und|ou|et|o|y|e|of|en) [a-zäö]|以降|以上"
+    r"|\d (?:business |working )?(?:days?|[MGT]B)\b(?! ago|\))"
+)
+_INDEX_COLUMN = re.compile(r"(?i)(?:article|title|page|topic|guide)s?")
 _FIGURE = re.compile(r"(?<![\w.])\d{1,3} (?!articles?\b)[^\W\d]|[$€£]\d")
 
 
@@ -53,6 +61,8 @@ class _Tally:
         elif is_contents(element):
             self.contents += 1
             self.entries += sum(map(self._leads_on, element.walk()))
+        elif element.tag == "table" and (rows := self._index_rows(element)):
+            self.entries += rows
         elif element.tag == "table" and _holds_data(element):
             self.prose += max(element.prose, _INTRODUCTION)
         elif self._leads_on(element):
@@ -64,15 +74,40 @@ class _Tally:
             if sum(child.size for child in children if child.tag == "p" and not child.linked) > 4 * _LONG_INTRODUCTION:
                 self.prose += _LONG_INTRODUCTION
                 return
+            loose = element.size - sum(child.size for child in children)
+            children = self._without_summaries(children) if len(children) >= 6 and element.linked else children
             cards = {id(child) for child in children if self._is_card(child)}
             alike = Counter(child.tag for child in children if id(child) in cards)
-            loose = element.size - sum(child.size for child in children)
             self.prose += loose if loose >= _CAPTION and not self._is_card(element) else 0
             for child in children:
                 if id(child) in cards and alike[child.tag] >= 3 and alike[child.tag] * 2 >= len(children):
                     self.entries += 1
                 else:
                     self.add(child)
+
+    def _without_summaries(self, lines: list[Element]) -> list[Element]:
+        """Entries may have no boxes: then a linked heading or term and its summary follow one another."""
+        titles = [at for at, line in enumerate(lines[:-1]) if not line.prose and line.tag in _TITLES]
+        summaries = {
+            at + 1
+            for at in titles
+            if self._names_a_page(lines[at]) and lines[at + 1].tag in ("p", "dd") and _is_summary(lines[at + 1])
+        }
+        return [line for at, line in enumerate(lines) if at not in summaries] if len(summaries) >= 3 else lines
+
+    def _index_rows(self, table: Element) -> int:
+        """How many pages a table lists, if that is all it does."""
+        header, *rows = rows_of(table) or [[]]
+        is_index = len(rows) >= 3 and header and _INDEX_COLUMN.fullmatch(header[0].text())
+        return (
+            len(rows)
+            if is_index and all(row and self._names_a_page(row[0]) and all(map(_is_summary, row[1:])) for row in rows)
+            else 0
+        )
+
+    def _names_a_page(self, line: Element) -> bool:
+        """A question that is a link may be answered right below."""
+        return not line.prose and any(map(self._leads_on, line.walk())) and not line.text().endswith(("?", "？"))
 
     def _is_above_title(self, element: Element) -> bool:
         """Links up there are the site's menu."""
@@ -118,6 +153,8 @@ class _Tally:
             return element.has_blocks and (self._is_titled_by_link(element) or self._is_excerpt(element))
         if element.parent and element.parent.tag == "ol":  # steps may start with links too
             return element.prose < _CAPTION
+        if line.prose and not line.has_blocks and _states_a_fact(line):
+            return False
         return line.prose < _CAPTION or line.has_blocks or any(part.tag == "br" for part in line.elements()[:2])
 
     def _is_titled_by_link(self, card: Element) -> bool:
@@ -140,6 +177,15 @@ class _Tally:
         if href.startswith(("http:", "https:", "//")):
             return not self._host or href.split("/")[2:3] == [self._host]
         return bool(href) and not href.startswith(("#", "?", "mailto:", "tel:", "javascript:"))
+
+
+def _is_summary(line: Element) -> bool:
+    return line.size < _SUMMARY and not _FACT.search(text := line.text()) and not _CONTACT.search(text)
+
+
+def _states_a_fact(line: Element) -> bool:
+    """The words after its link are no count or date, as in "Chrome 110 or later"."""
+    return isinstance(rest := line.children[-1], str) and len(rest) < 2 * _CAPTION and bool(_FACT.search(rest))
 
 
 def _holds_data(table: Element) -> bool:

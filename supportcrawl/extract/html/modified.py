@@ -103,6 +103,13 @@ def _may_date_the_page(place: Element) -> bool:
     return place.tag != "code" and all(_OTHERS_DATES.isdisjoint(element.words) for element in around)
 
 
+def _is_in_a_column(place: Element) -> bool:
+    """A table with headed columns dates the things that it lists. One of the page's own properties has none."""
+    table = next((above for above in islice(place.ancestors(), 6) if above.tag == "table"), None)
+    header = next((part.elements() for part in table.walk() if part.tag == "tr"), []) if table else []
+    return len(header) > 1 and all(cell.tag == "th" for cell in header)
+
+
 def _is_byline(time: Element) -> bool:
     """A date in a sentence or a table is about something else."""
     line = next((element for element in time.ancestors() if element.tag not in ("span", "a", "em", "strong")), time)
@@ -112,6 +119,8 @@ def _is_byline(time: Element) -> bool:
 def _stated(place: Element, locale: str | None) -> datetime | None:
     exact = dates.from_iso(place.get("datetime"))
     for line in filter(dates.has_label, dict.fromkeys(_lines_around(place))):
+        if _is_in_a_column(place):
+            return None
         if date := dates.stated_update(line, locale):
             return exact if exact and exact.date() == date.date() else date
         if exact and dates.stated_update(line.replace(place.text(), f" {exact:%Y-%m-%d} "), locale):
@@ -123,6 +132,10 @@ def _lines_around(place: Element) -> Iterator[str]:
     """Ever more of the text around a date, since its label may be in another element."""
     if place.size > dates.MAX_LINE:
         yield from (tidy(child) for child in place.children if isinstance(child, str) and len(child) <= dates.MAX_LINE)
+        return
+    sentence = next((above for above in islice(place.ancestors(), 2) if above.tag in ("p", "li")), None)
+    if sentence and place.tag in ("b", "strong", "em", "i", "a") and sentence.is_sentence():
+        yield sentence.text()[: dates.MAX_LINE]  # words that it stresses are not a line of their own
         return
     yield place.text()
     inner = place

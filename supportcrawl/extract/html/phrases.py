@@ -75,6 +75,19 @@ COMMENTS = r"""
     leave a (?:reply|comment)|(?:post|add) a new comment|\d+ thoughts? on .+|\d+ ?件のコメント|\d+ ?条评论
 """
 
+# These head readers' comments only if dates or "Reply" links follow.
+DISCUSSION = r"""
+    (?:community |readers?'? |user )?(?:discussions?|comments|replies)(?: \(\d+)?|join the (?:discussion|conversation)
+    diskussion|kommentare|commentaires|coment[aá]rios|discusión|commenti|reacties
+"""
+REPLY = r"reply|antworten|répondre|responder|rispondi|beantwoorden"
+
+# The button of a cookie bar.
+CONSENT = r"""
+    (?:i )?(?:accept|agree|allow|understand)(?: all)?(?: cookies)?|ok(?:ay)?|got it
+    (?:alle )?(?:akzeptieren|accepteren)|(?:tout |j')?accepter?|(?:aceptar|aceitar|accetta)(?: t\w+)?
+"""
+
 # Words of a form that is the same under every article.
 SITES_FORM = r"""
     \b(?:subscribe|sign up|newsletter|inbox|feedback|helpful|improve|comment|kommentar|abonn|suscr[ií]b|iscriviti)
@@ -167,6 +180,13 @@ NOT_FOUND = r"""
     страница не (?:найдена|существует)|сторінку не знайдено|الصفحة غير موجودة|(?:पेज|पृष्ठ) नहीं मिला
     .{0,8}ページ[がは](?:見つかりません(?:でした)?|存在しません)|(?:找不到|未找到).{0,6}(?:页面|頁面|网页|網頁)
     .{0,10}(?:页面|頁面|网页|網頁)(?:不存在|未找到)|.{0,8}페이지를 찾을 수 없(?:습니다|음)
+"""
+
+NO_FILE = r"(?:file|document|resource) not found"
+
+# What a missing page says of itself.
+ABOUT_MISSING = r"""
+    \b(?:pages?|url|address|link|site|server|search|looking for|requested|found|exists?|(?:re)?moved|available|404)\b
 """
 
 LOGIN = r"""

@@ -17,7 +17,7 @@ from supportcrawl.extract.html.modified import date_places, modified_at, written
 from supportcrawl.extract.html.streamed import place_streamed_parts
 from supportcrawl.extract.html.title import letters, title_heading, title_parts, without_site
 from supportcrawl.extract.html.tree import Element
-from supportcrawl.extract.html.widgets import clear_widgets
+from supportcrawl.extract.html.widgets import clear_cookie_bar, clear_widgets
 from supportcrawl.extract.nesting import parse
 from supportcrawl.extract.platforms import Platform, recognise_tree
 from supportcrawl.records import Block, Document, Kind, Selectors
@@ -97,6 +97,7 @@ def read_html(text: str, url: str | None, selectors: Selectors = _NO_SELECTORS) 
         roots += container.sequel(region)
     for root in roots:
         clear_contents(root)
+        clear_cookie_bar(root)
     if heading:
         heading.clear()
     blocks = without_furniture(BlockWriter(Inline(url, base)).write(roots), title, written)

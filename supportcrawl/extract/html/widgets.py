@@ -1,6 +1,7 @@
 """Boxes that no class name gives away: they are known by the words that they start with."""
 
 from collections.abc import Set
+from itertools import takewhile
 
 from supportcrawl.extract.html import phrases
 from supportcrawl.extract.html.build import Page
@@ -9,14 +10,18 @@ from supportcrawl.extract.html.tree import HEADINGS, Element
 _MAX_LINE = 120
 _MAX_FEEDBACK = 500
 _MAX_CARD = 400
+_MAX_SIGN = 40
 _NEAR = 20
+_OPENINGS = phrases.FEEDBACK + phrases.COMMENTS + phrases.RELATED + phrases.DISCUSSION
 
 
 def clear_widgets(page: Page, essential: Set[int]) -> None:
     for line in dict.fromkeys((*page.asking, *page.headings)):
         if not 0 < line.size < _MAX_LINE or line.key in essential:
             continue
-        if phrases.pattern(phrases.FEEDBACK).fullmatch(words := phrases.plain(line.text())):
+        if not phrases.pattern(_OPENINGS).fullmatch(words := phrases.plain(line.text())):
+            continue
+        if phrases.pattern(phrases.FEEDBACK).fullmatch(words):
             box = _box_led_by(line, essential, min(_MAX_FEEDBACK, page.body.size // 2))
             goes = box.size > line.size and not any(part.tag in ("ol", "pre", "table") for part in box.walk())
         elif phrases.pattern(phrases.COMMENTS).fullmatch(words):
@@ -24,9 +29,48 @@ def clear_widgets(page: Page, essential: Set[int]) -> None:
         elif phrases.pattern(phrases.RELATED).fullmatch(words):
             goes = _is_cards(box := _box_led_by(line, essential, page.body.size))
         else:
+            _clear_discussion(line, _box_led_by(line, essential, page.body.size), essential)
             continue
         if goes:
             box.clear()
+
+
+def clear_cookie_bar(root: Element) -> None:
+    """One that is taken for a part of the article stands at either end of it."""
+    boxes = [box for box in root.elements() if box.size]
+    for box in (*boxes[:1], *boxes[-2:]):
+        is_small = box.tag in ("div", "section") and box.size < min(_MAX_FEEDBACK, root.size - 1)
+        if is_small and "ookie" in box.raw_text() and any(_is_button(part, phrases.CONSENT) for part in box.walk()):
+            box.clear()
+
+
+def _clear_discussion(heading: Element, box: Element, essential: Set[int]) -> None:
+    parts = [box]
+    if box.size == heading.size and box.parent:
+        following = (part for part in box.parent.elements() if part.order > box.order)
+        parts += takewhile(
+            lambda part: part.key not in essential and (part.tag not in HEADINGS or part.tag > heading.tag), following
+        )
+    lines = [line for part in parts for line in part.walk() if 0 < line.size < _MAX_SIGN]
+    if sum(_is_button(line, phrases.REPLY) or _is_posting_time(line) for line in lines) > 1:
+        for part in parts:
+            part.clear()
+
+
+def _is_button(element: Element, wording: str) -> bool:
+    if element.tag not in ("a", "button") or not _stands_alone(element, "li"):
+        return False
+    return bool(phrases.pattern(wording).fullmatch(phrases.plain(element.text())))
+
+
+def _is_posting_time(element: Element) -> bool:
+    is_recent = not element.elements() and element.text().endswith(" ago")
+    return element.tag != "td" and (element.tag == "time" or is_recent) and _stands_alone(element, "td")
+
+
+def _stands_alone(element: Element, line: str) -> bool:
+    """As against in a sentence, or in a line with this tag."""
+    return element.parent is not None and not element.parent.is_sentence() and element.parent.tag != line
 
 
 def _are_numbered(headings: list[Element]) -> bool:

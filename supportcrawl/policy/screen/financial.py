@@ -103,7 +103,7 @@ def find(text: Text, known: Known) -> Iterator[Hit]:
     for (start, end), what in found.items():
         value = alphanumeric(text.raw[start:end])
         published = _TEST_CARDS.fullmatch(value) or _SPECIMEN_IBANS.fullmatch(value) or is_patterned(value)
-        published = published or (what == CARD and len(set(value)) <= _FEW_DIGITS and _TESTING.find(text))
+        published = published or (what == CARD and len(set(value)) <= _FEW_DIGITS and bool(_TESTING.find(text)))
         # No words make an example of a card or an IBAN that would work.
         example = said_to_be_example(text, start) and not (what in _CHECKS and _CHECKS[what](value))
         yield Hit(Reason.FINANCIAL_DATA, what, start, end, value, bool(published) or known.number(value) or example)
