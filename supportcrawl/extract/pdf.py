@@ -19,6 +19,7 @@ _RUNNING_PAGES = 3  # a line in the margin of this many pages is a running heade
 _PAGE_NUMBER = re.compile(r"[-–—(\[ ]*(?:page |p\. )?(\d{1,4}|[ivx]{1,6})(?: ?(?:/|of) ?\d+)?[-–—)\] ]*", re.IGNORECASE)
 _NUMBER_AT_EDGE = re.compile(r"^\d{1,4}(?= )|\b\d{1,4}(?=(?: ?(?:/|of) ?\d+)?$)")
 _FILE_NAME = re.compile(r"^(?:untitled|microsoft \w+ - |powerpoint presentation|document\d*$)|\.[a-z]{3,4}$", re.I)
+_BROKEN_NUMBER = re.compile(r"\d[-–]\d")
 _UNSPACED_SCRIPT = re.compile(r"[\u3000-\u9fff\uff00-\uffef]")
 
 
@@ -106,7 +107,7 @@ def _paragraphs(lines: list[Line], page: list[Line], heading_size: float) -> Ite
             parts.append("\n")  # the next word would have fitted, so the break is meant: a row, or a line of code
         elif not is_heading and _wide_gaps(above) + _wide_gaps(line) > 1:
             parts.append("\n")  # a row of a table that was not read as one
-        elif not _UNSPACED_SCRIPT.match(line.text):
+        elif not (_UNSPACED_SCRIPT.match(line.text) or _BROKEN_NUMBER.fullmatch(above.text[-2:] + line.text[0])):
             parts.append(" ")
         parts.append(line.text)
     yield "".join(parts), lines[-1].size

@@ -25,6 +25,7 @@ _LINE = re.compile(r"\S(?:[^\r\n]*\S)?")
 _SPACE = re.compile(r"\s+")
 _BREAK_BEFORE_STOP = re.compile(r"\r\n(?=[.,;:)])")
 _FIGURES = re.compile(r"\S?[-−]?\d[\d,]*(?<!,)")  # with the character before them
+_BROKEN_WORD = re.compile(r"(?<=[A-Za-z\d])[\x02\ufffe]")
 _TWO_UNITS = re.compile(r"[\U00010000-\U0010ffff]")
 _GUTTER = 0.9  # the least space between cells, in sizes of the type
 _MAX_STROKES = 20  # through one line; more are a drawing
@@ -198,5 +199,11 @@ def _cells(text: _Text, start: int, end: int, angle: float, size: float, marks: 
         written = text.content[first:stop]
         if marks:
             written = "".join(marks.get(at, "") + char for at, char in enumerate(f"{written} ", first))
-        if words := " ".join(printable(_BREAK_BEFORE_STOP.sub("", written)).split()):
+        if words := " ".join(printable(_with_hyphens(_BREAK_BEFORE_STOP.sub("", written))).split()):
             yield Cell(words, text.extent(first, angle)[0], text.extent(stop - 1, angle)[1])
+
+
+def _with_hyphens(text: str) -> str:
+    """PDFium takes any hyphen at a line's end for a broken word, but in an address it belongs."""
+    words = text.split(" ")
+    return " ".join(_BROKEN_WORD.sub("-", word) if "@" in word or "://" in word else word for word in words)

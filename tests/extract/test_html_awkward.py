@@ -276,6 +276,12 @@ def test_a_heading_that_reads_like_a_button_stays_only_over_a_section():
     assert "Copy link" not in text(f"<h2>Copy link</h2><h2>Refunds</h2>{ANSWER}")
 
 
+def test_intercoms_tables_keep_their_grid():
+    table = '<table role="presentation"><tr><td><p>Plan<td><p>Price<tr><td><p>Pro<td><p>$9</table>'
+    assert text(f'<div class="intercom-interblocks-table-container">{table}</div>').endswith("| Pro | $9 |")
+    assert "|" not in text(table)
+
+
 def test_a_numbered_section_on_comments_stays():
     assert "KEPT" in text(f"<section><h2>2 Names</h2>{PROSE}</section><section><h2>3 Comments</h2>{WARNING}</section>")
 

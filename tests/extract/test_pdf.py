@@ -45,6 +45,13 @@ def test_paragraphs_headings_and_pages():
     ]
 
 
+@pytest.mark.parametrize(
+    ("end", "rest"), [("pet-", "desk@harbor.example"), ("https://h.example/pet-", "rules"), ("10-", "15 days")]
+)
+def test_a_hyphen_in_an_address_or_a_range_outlasts_a_line_break(end, rest):
+    assert read(pdf([(700, 10, f"{WIDE} {end}"), (688, 10, f"{rest} now.")]), None).text == f"{WIDE} {end}{rest} now."
+
+
 def test_a_cover_heads_no_section():
     cover, chapter = [(600, 30, "House rules"), (500, 20, "The office")], [(700, 14, "Pets"), (680, 10, WIDE)]
     document = read(pdf(cover, [], chapter), None)

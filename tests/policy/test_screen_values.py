@@ -39,6 +39,8 @@ FINANCIAL = [
     "Use **4539** `1488` 0343 ~~6467~~ today.",
     "Use `4539`-`1488`-`0343`-`6467` today.",
     "Use 4539 [1488](https://help.example/b) 0343 6467 today.",
+    "Use 4539 1488<br>0343 6467 today.",
+    "Pay it into DE44 5001 0517<br>5407 3249 31 today.",
     "4539\n\n1488\n\n0343\n\n6467",
     "Pay `DE44` **5001** `0517` 5407 3249 `31` today.",
     "An IBAN looks like DE44 5001 0517 5407 3249 31.",
@@ -94,6 +96,7 @@ FINANCIAL = [
     "ACH details: 026009593 (routing), 385012947731 (account).",
 ]
 IDENTITY = [
+    "The SSN is 512-44-<br>8903.",
     "SSN **512**-`44`-8903",
     "For example, the applicant entered SSN 512-44-8903 and was rejected.",
     "548203917 is the passport number that was scanned.",
@@ -246,6 +249,7 @@ SECRETS = [
     "`postgres://app:" + "sunflower@db.internal/app`",
 ]
 HARMLESS = [
+    "This clears it if the password is `MD5`-encrypted.",
     "## Test cards\n\nThe card is 4616 1646 6114 4166.",
     "Open ports `4100` `4200` `8080` `8443`.",
     "Acme Bank is registered in England and Wales, No. 09446231.",

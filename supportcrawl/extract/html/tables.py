@@ -32,7 +32,8 @@ def _is_cell(element: Element) -> bool:
 
 
 def is_layout(table: Element, rows: list[Row]) -> bool:
-    if table.get("role") in ("presentation", "none") or len(rows) < 2 or max(map(len, rows)) < 2:
+    is_named = table.parent is not None and "table" in table.parent.words  # Intercom gives all tables this role
+    if (table.get("role") in ("presentation", "none") and not is_named) or len(rows) < 2 or max(map(len, rows)) < 2:
         return True
     if any(cell.tag == "th" for cell in rows[0]):
         return False
