@@ -10,8 +10,7 @@ _COMPONENT = re.compile(r"""<(/?)([A-Z][\w.]*+)((?:[^<>"'{]++|"[^"]*"|'[^']*'|\{
 _SPAN_OR_COMMENT = re.compile(r"(`[^`]*+`)|\{/\*.*?(\*/\}|$)")
 _SPAN_OR_COMPONENT = re.compile(rf"(?<!\\){_COMPONENT.pattern}|`[^`]*+`")
 _SPAN_OR_STYLE = re.compile(r"\bstyle=\{\{([^{}]*+)\}\}|`[^`]*+`")
-_SPAN_OR_DISABLED = re.compile(r"`[^`]*+`|(?<!\\)(\{\s*false\s*&&)")
-_BRACE = re.compile(r"[{}]")
+_SPAN_OR_BRACE = re.compile(r"`[^`]*+`|(?<!\\)(?:(\{\s*false\s*&&)|[{}])")
 _STRING = re.compile(r""""[^"]*+"|'[^']*+'""" r"|`[^`]*+`")
 _HEADING = re.compile(r"#+ ")
 _OPENING = re.compile(r"<[A-Z][\w.]*(?:\s|$)")
@@ -20,19 +19,22 @@ _TITLES = ("title", "label", "summary", "question", "header", "heading")
 _NAMES = ("name", "path", "query", "body", "value")  # of a parameter or a tab; on an icon or a video they are code
 _CALLOUTS = {"Note", "Warning", "Tip", "Info", "Caution", "Danger", "Important"}
 _MAX_TAG_LINES = 30
-_MAX_DISABLED_LINES = 300
 
 
 def without_jsx(text: str) -> str:
     kept: list[str] = []
     indents: list[int | None] = [0]  # of the content of each open component, since MDX has no indented code
-    fence, in_comment = "", False
+    fence, in_comment, disabled = "", False, 0
     lines = text.split("\n")[::-1]
     while lines:
         line = lines.pop()
         bare = line.strip()
         if fence:
             fence = "" if bare.startswith(fence) and not bare.strip(fence[0]) else fence
+        elif disabled:
+            line, disabled = _without_disabled(line, disabled)
+            lines += [] if disabled else [line]
+            continue
         elif in_comment:
             if "*/}" in line:
                 lines.append(line.partition("*/}")[2])
@@ -51,7 +53,8 @@ def without_jsx(text: str) -> str:
             kept += ["", _label_of(tag), ""]
             continue
         else:
-            line, in_comment = _without_comments(_without_disabled(line, lines))
+            line, in_comment = _without_comments(line)
+            line, disabled = _without_disabled(line, 0)
             line = _SPAN_OR_STYLE.sub(_as_html, _SPAN_OR_COMPONENT.sub(_inline, line))
         indent = len(line) - len(line.lstrip())
         if indents[-1] is None and line.strip():
@@ -66,18 +69,16 @@ def _without_comments(line: str) -> tuple[str, bool]:
     return _SPAN_OR_COMMENT.sub(lambda found: found[1] or "", line), is_open
 
 
-def _without_disabled(line: str, lines: list[str]) -> str:
-    """`{false && ...}` is how authors switch a passage off. It may take further lines with it."""
-    while start := next((found for found in _SPAN_OR_DISABLED.finditer(line) if found[1]), None):
-        text, depth = "\n".join([line, *lines[:-_MAX_DISABLED_LINES:-1]]), 0
-        for brace in _BRACE.finditer(text, start.start()):
-            if not (depth := depth + (1 if brace[0] == "{" else -1)):
-                del lines[len(lines) - text.count("\n", 0, brace.end()) :]
-                line = line[: start.start()] + text[brace.end() :].partition("\n")[0]
-                break
-        else:
-            break
-    return line
+def _without_disabled(line: str, depth: int) -> tuple[str, int]:
+    """`{false && ...}` switches a passage off. `depth` counts its open braces, before and after the line."""
+    kept, start = [], 0
+    for found in _SPAN_OR_BRACE.finditer(line):
+        if not depth and found[1]:
+            kept.append(line[start : found.start()])
+            depth = 1
+        elif depth and found[0][0] != "`":
+            depth, start = depth + (-1 if found[0] == "}" else 1), found.end()
+    return "".join(kept) + ("" if depth else line[start:]), depth
 
 
 def _drop_code(line: str, lines: list[str]) -> None:

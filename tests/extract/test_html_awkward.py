@@ -296,6 +296,9 @@ CARD = f'<div><span>Billing</span><h3><a href="/a">Topic</a></h3>{PROSE}</div>'
 SUMMARY = "How to change or cancel your plan at any time."
 KINDS = {
     Kind.ARTICLE: [
+        framed(
+            '<h2><a href="/bank">Connect your bank</a></h2><p>Never share the code that we send to your phone.</p>' * 3
+        ),
         framed("<ul>" + '<li><a href="/chrome">Chrome</a> 110 or later' * 3 + "</ul>", "Supported browsers"),
         framed("<p>Check that the path has no spaces and upload the file again.</p>", "File not found"),
         framed("<p>Log in with Google is available on all plans.</p>", "Log in with Google"),
@@ -367,7 +370,10 @@ KINDS = {
         "<title>Bekleyin</title><h1>acme.example</h1><p>Bekleyin.</p><script>window._cf_chl_opt={}</script>",
         "<title>403 Forbidden</title><h1>403 Forbidden</h1><hr>nginx",
     ],
-    Kind.NEEDS_BROWSER: [unframed("<p>Loading article, please wait...</p>", "Acme Help")],
+    Kind.NEEDS_BROWSER: [
+        framed('<div class="newsletter"><p>Sign up for the latest product news and tips each month.</p></div>'),
+        unframed("<p>Loading article, please wait...</p>", "Acme Help"),
+    ],
 }
 
 

@@ -344,6 +344,7 @@ def test_examples_and_look_alikes_pass(markdown):
 @pytest.mark.parametrize(
     ("markdown", "known"),
     [
+        ("Use the test card 4539 1488 0343 6467.", "4539148803436467"),
         ("Pay invoices to DE44 5001 0517 5407 3249 31.", "de44500105175407324931"),
         ("Pay invoices to sort code 20-45-77, account 73920184.", "20-45-77 73920184"),
     ],

@@ -9,6 +9,7 @@ from supportcrawl.extract.html.inline import web_address
 from supportcrawl.extract.html.noise import is_contents
 from supportcrawl.extract.html.tables import rows_of
 from supportcrawl.extract.html.tree import BLOCK_TAGS, HEADINGS, Element
+from supportcrawl.extract.procedures import warns
 
 _MAX_CARD = 500
 _CAPTION = 30  # shorter text is a caption or a count, not prose
@@ -180,7 +181,7 @@ class _Tally:
 
 
 def _is_summary(line: Element) -> bool:
-    return line.size < _SUMMARY and not _FACT.search(text := line.text()) and not _CONTACT.search(text)
+    return line.size < _SUMMARY and not (_FACT.search(text := line.text()) or _CONTACT.search(text) or warns(text))
 
 
 def _states_a_fact(line: Element) -> bool:

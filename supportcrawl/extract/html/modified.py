@@ -134,8 +134,8 @@ def _lines_around(place: Element) -> Iterator[str]:
         yield from (tidy(child) for child in place.children if isinstance(child, str) and len(child) <= dates.MAX_LINE)
         return
     sentence = next((above for above in islice(place.ancestors(), 2) if above.tag in ("p", "li")), None)
-    if sentence and place.tag in ("b", "strong", "em", "i", "a") and sentence.is_sentence():
-        yield sentence.text()[: dates.MAX_LINE]  # words that it stresses are not a line of their own
+    if sentence and sentence.children and place.tag in ("b", "strong", "em", "i", "a") and _runs_on(sentence):
+        yield from [sentence.text()] if sentence.size <= dates.MAX_LINE else ()
         return
     yield place.text()
     inner = place
@@ -150,6 +150,11 @@ def _lines_around(place: Element) -> Iterator[str]:
             return
         yield tidy(" ".join(map(_caption, outer.children)))
         inner = outer
+
+
+def _runs_on(line: Element) -> bool:
+    """Then words that it stresses are not a line of their own."""
+    return isinstance(end := line.children[-1], str) and end.rstrip().endswith(".")
 
 
 def _caption(node: Element | str) -> str:

@@ -57,9 +57,10 @@ _NOTE_WORDS = {
     "alert",
 }
 _NO_NOTE_WORDS = {"cookie", "cookies", "feedback", "footer", "comment", "comments", "related", "nav", "tooltip"}
-_ABOUT_THE_SITE = _NO_SUBJECT | {"cookie", "cookies", "consent", "gdpr", "popup"}
+_NEVER_THE_ARTICLE = _NO_SUBJECT | {"cookie", "cookies", "consent", "gdpr", "popup", "author", "byline", "related"}
 _LOOSE_NAMES = {"promo", "cta", "meta", "metadata", "signup"}
 _CONTROLS = {"button", "form", "label", "time"}
+_LINE_TAGS = {"p", "li", "td", "pre", "dd"}
 _MARK = 20
 _SENTENCE = 40
 _PASSAGE = 300
@@ -239,16 +240,26 @@ def _instructs(element: Element) -> bool:
 
 def _holds_the_article(box: Element) -> bool:
     """It has most of the content's prose under the title, and either the first sentence or a name such as `content`."""
-    if box.prose < _SENTENCE or "role" in box.attrs or not box.words.isdisjoint(_ABOUT_THE_SITE):
+    if box.prose < _SENTENCE or "role" in box.attrs or not box.words.isdisjoint(_NEVER_THE_ARTICLE):
         return False
     content = next(above for above in box.ancestors() if is_landmark(above) or above.parent is None)
-    if box.prose * 2 < content.prose or not name_words(box.get("id")).isdisjoint(_ABOUT_THE_SITE) or _has_controls(box):
+    if (
+        box.prose * 2 < content.prose
+        or not name_words(box.get("id")).isdisjoint(_NEVER_THE_ARTICLE)
+        or _has_controls(box)
+    ):
         return False
     before = list(takewhile(lambda part: part is not box, content.walk()))
     title = next((at for at, part in enumerate(before) if part.tag in HEADINGS and part.size), None)
-    if title is None or not any(part.is_sentence() or part.tag == "li" for part in box.walk()):
+    if (
+        title is None
+        or box.linked * 10 > box.size
+        or not any(part.is_sentence() or part.tag == "li" for part in box.walk())
+    ):
         return False
-    return not box.words.isdisjoint(("content", "body")) or not any(part.is_sentence() for part in before[title + 1 :])
+    is_first = not any(part.size and (part.tag in _LINE_TAGS or part.is_sentence()) for part in before[title + 1 :])
+    is_appeal = box.prose < _PASSAGE and phrases.pattern(phrases.SITES_FORM).search(box.text().lower())
+    return (is_first and not is_appeal) or not box.words.isdisjoint(("content", "body"))
 
 
 def _has_controls(box: Element) -> bool:

@@ -88,7 +88,7 @@ CONSENT = r"""
     (?:alle )?(?:akzeptieren|accepteren)|(?:tout |j')?accepter?|(?:aceptar|aceitar|accetta)(?: t\w+)?
 """
 
-# Words of a form that is the same under every article.
+# Words of a form or an appeal that is the same under every article.
 SITES_FORM = r"""
     \b(?:subscribe|sign up|newsletter|inbox|feedback|helpful|improve|comment|kommentar|abonn|suscr[ií]b|iscriviti)
 """

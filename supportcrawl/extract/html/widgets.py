@@ -1,7 +1,7 @@
 """Boxes that no class name gives away: they are known by the words that they start with."""
 
 from collections.abc import Set
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from supportcrawl.extract.html import phrases
 from supportcrawl.extract.html.build import Page
@@ -16,6 +16,7 @@ _OPENINGS = phrases.FEEDBACK + phrases.COMMENTS + phrases.RELATED + phrases.DISC
 
 
 def clear_widgets(page: Page, essential: Set[int]) -> None:
+    discussion = None
     for line in dict.fromkeys((*page.asking, *page.headings)):
         if not 0 < line.size < _MAX_LINE or line.key in essential:
             continue
@@ -29,10 +30,12 @@ def clear_widgets(page: Page, essential: Set[int]) -> None:
         elif phrases.pattern(phrases.RELATED).fullmatch(words):
             goes = _is_cards(box := _box_led_by(line, essential, page.body.size))
         else:
-            _clear_discussion(line, _box_led_by(line, essential, page.body.size), essential)
+            discussion = line  # readers have the last word
             continue
         if goes:
             box.clear()
+    if discussion:
+        _clear_discussion(discussion, _box_led_by(discussion, essential, page.body.size), essential)
 
 
 def clear_cookie_bar(root: Element) -> None:
@@ -51,16 +54,16 @@ def _clear_discussion(heading: Element, box: Element, essential: Set[int]) -> No
         parts += takewhile(
             lambda part: part.key not in essential and (part.tag not in HEADINGS or part.tag > heading.tag), following
         )
-    lines = [line for part in parts for line in part.walk() if 0 < line.size < _MAX_SIGN]
+    lines = islice((line for part in parts for line in part.walk() if 0 < line.size < _MAX_SIGN), 3 * _NEAR)
     if sum(_is_button(line, phrases.REPLY) or _is_posting_time(line) for line in lines) > 1:
         for part in parts:
             part.clear()
 
 
 def _is_button(element: Element, wording: str) -> bool:
-    if element.tag not in ("a", "button") or not _stands_alone(element, "li"):
+    if element.tag not in ("a", "button"):
         return False
-    return bool(phrases.pattern(wording).fullmatch(phrases.plain(element.text())))
+    return bool(phrases.pattern(wording).fullmatch(phrases.plain(element.text()))) and _stands_alone(element, "li")
 
 
 def _is_posting_time(element: Element) -> bool:
