@@ -64,8 +64,9 @@ def without_furniture(blocks: Sequence[Block], title: str, written_dates: Set[st
 
 def _heads_a_section(block: Block, following: Block) -> bool:
     is_text = following.type in _EXPLAINS or (following.text.endswith((".", ":")) and following.type in _LINES)
-    is_tool = phrases.pattern(phrases.TOOLS).fullmatch(phrases.plain(block.text))
-    return block.type is BlockType.HEADING and bool(is_tool) and is_text and not _is_furniture(following, set())
+    if block.type is not BlockType.HEADING or not is_text or _is_furniture(following, set()):
+        return False
+    return bool(phrases.pattern(phrases.TOOLS).fullmatch(phrases.plain(block.text)))
 
 
 def _names_nothing(last: Block) -> bool:

@@ -98,7 +98,7 @@ class _Tally:
 
     def _index_rows(self, table: Element) -> int:
         """How many pages a table lists, if that is all it does."""
-        header, *rows = rows_of(table) or [[]]
+        header, *rows = (table.linked and rows_of(table)) or [[]]
         is_index = len(rows) >= 3 and header and _INDEX_COLUMN.fullmatch(header[0].text())
         return (
             len(rows)

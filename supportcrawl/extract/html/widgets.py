@@ -12,7 +12,6 @@ _MAX_FEEDBACK = 500
 _MAX_CARD = 400
 _MAX_SIGN = 40
 _NEAR = 20
-_OPENINGS = phrases.FEEDBACK + phrases.COMMENTS + phrases.RELATED + phrases.DISCUSSION
 
 
 def clear_widgets(page: Page, essential: Set[int]) -> None:
@@ -20,9 +19,7 @@ def clear_widgets(page: Page, essential: Set[int]) -> None:
     for line in dict.fromkeys((*page.asking, *page.headings)):
         if not 0 < line.size < _MAX_LINE or line.key in essential:
             continue
-        if not phrases.pattern(_OPENINGS).fullmatch(words := phrases.plain(line.text())):
-            continue
-        if phrases.pattern(phrases.FEEDBACK).fullmatch(words):
+        if phrases.pattern(phrases.FEEDBACK).fullmatch(words := phrases.plain(line.text())):
             box = _box_led_by(line, essential, min(_MAX_FEEDBACK, page.body.size // 2))
             goes = box.size > line.size and not any(part.tag in ("ol", "pre", "table") for part in box.walk())
         elif phrases.pattern(phrases.COMMENTS).fullmatch(words):
@@ -30,7 +27,8 @@ def clear_widgets(page: Page, essential: Set[int]) -> None:
         elif phrases.pattern(phrases.RELATED).fullmatch(words):
             goes = _is_cards(box := _box_led_by(line, essential, page.body.size))
         else:
-            discussion = line  # readers have the last word
+            if phrases.pattern(phrases.DISCUSSION).fullmatch(words):
+                discussion = line  # readers have the last word
             continue
         if goes:
             box.clear()
