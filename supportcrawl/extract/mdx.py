@@ -10,6 +10,7 @@ _COMPONENT = re.compile(r"""<(/?)([A-Z][\w.]*+)((?:[^<>"'{]++|"[^"]*"|'[^']*'|\{
 _SPAN_OR_COMMENT = re.compile(r"(`[^`]*+`)|\{/\*.*?(\*/\}|$)")
 _SPAN_OR_COMPONENT = re.compile(rf"(?<!\\){_COMPONENT.pattern}|`[^`]*+`")
 _SPAN_OR_STYLE = re.compile(r"\bstyle=\{\{([^{}]*+)\}\}|`[^`]*+`")
+_SPAN_OR_BRACE = re.compile(r"`[^`]*+`|(?<!\\)(?:(\{\s*false\s*&&)|[{}])")
 _STRING = re.compile(r""""[^"]*+"|'[^']*+'""" r"|`[^`]*+`")
 _HEADING = re.compile(r"#+ ")
 _OPENING = re.compile(r"<[A-Z][\w.]*(?:\s|$)")
@@ -23,13 +24,17 @@ _MAX_TAG_LINES = 30
 def without_jsx(text: str) -> str:
     kept: list[str] = []
     indents: list[int | None] = [0]  # of the content of each open component, since MDX has no indented code
-    fence, in_comment = "", False
+    fence, in_comment, disabled = "", False, 0
     lines = text.split("\n")[::-1]
     while lines:
         line = lines.pop()
         bare = line.strip()
         if fence:
             fence = "" if bare.startswith(fence) and not bare.strip(fence[0]) else fence
+        elif disabled:
+            line, disabled = _without_disabled(line, disabled)
+            lines += [] if disabled else [line]
+            continue
         elif in_comment:
             if "*/}" in line:
                 lines.append(line.partition("*/}")[2])
@@ -49,6 +54,7 @@ def without_jsx(text: str) -> str:
             continue
         else:
             line, in_comment = _without_comments(line)
+            line, disabled = _without_disabled(line, 0)
             line = _SPAN_OR_STYLE.sub(_as_html, _SPAN_OR_COMPONENT.sub(_inline, line))
         indent = len(line) - len(line.lstrip())
         if indents[-1] is None and line.strip():
@@ -61,6 +67,18 @@ def _without_comments(line: str) -> tuple[str, bool]:
     """The line, and whether it leaves a comment open."""
     is_open = any(found[2] == "" for found in _SPAN_OR_COMMENT.finditer(line))
     return _SPAN_OR_COMMENT.sub(lambda found: found[1] or "", line), is_open
+
+
+def _without_disabled(line: str, depth: int) -> tuple[str, int]:
+    """`{false && ...}` switches a passage off. `depth` counts its open braces, before and after the line."""
+    kept, start = [], 0
+    for found in _SPAN_OR_BRACE.finditer(line):
+        if not depth and found[1]:
+            kept.append(line[start : found.start()])
+            depth = 1
+        elif depth and found[0][0] != "`":
+            depth, start = depth + (-1 if found[0] == "}" else 1), found.end()
+    return "".join(kept) + ("" if depth else line[start:]), depth
 
 
 def _drop_code(line: str, lines: list[str]) -> None:

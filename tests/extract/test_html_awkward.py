@@ -28,6 +28,13 @@ def text(markup):
 
 
 CONTENT = [
+    f"<section><h2>Discussion</h2><p>{WARNING}</p></section>",
+    "<h2>Comments</h2><ol><li>KEPT Choose <button>Reply</button><li>Choose <button>Reply</button></ol>",
+    "<div><p>KEPT We use cookies to keep you signed in.</p><button>Manage cookies</button></div>",
+    "<div><ol><li>KEPT Open the cookie settings<li>Choose <button>Accept</button></ol></div>",
+    *(f'<div class="{name}"><p>{WARNING}</p></div>' for name in ("promo", "cta-box", "plan-meta")),
+    '<p class="meta">KEPT on paid plans only.</p>',
+    f"<form><p>{WARNING}</p><label>Reason <input></label><button>Update</button></form>",
     '<p>You <span class="inline-comment-marker">KEPT</span> do it.</p>',
     '<p>Open <a class="feedback-link" href="/f">KEPT</a> now.</p>',
     '<p>Click <strong><span class="menu-share">KEPT</span></strong> now.</p>',
@@ -100,6 +107,13 @@ CONTENT = [
     "<h2>Call us</h2><h3>KEPT 0800 123 456</h3>",
 ]
 NOISE = [
+    "<div><p>GONE We use cookies to improve your experience.</p><div><button>Accept all</button></div></div>",
+    '<div><h2>Discussion</h2><div><b>mike77</b> <time>2 Jan</time><p>GONE</p><a href="#r">Reply</a></div></div>',
+    "<h2>Comments</h2>" + "<div><b>mike77</b> <span>3 days ago</span><p>GONE</p></div>" * 2,
+    '<div class="cta"><p>GONE Try Acme free for a fortnight, with no card.</p><a href="/join">Start now</a></div>',
+    '<div class="meta">GONE by Ana Ruiz of the billing team, in Invoices and Refunds</div>',
+    "<form><p>GONE Get our product news in your inbox every month.</p><input><button>Send</button></form>",
+    '<select><option value="a">A<option value="b">B</select><div id="a">Shown</div><div id="c" hidden>GONE</div>',
     '<div aria-hidden="true">GONE</div>',
     '<div class="offscreen">GONE</div>',
     '<div class="element-invisible">GONE</div>',
@@ -211,6 +225,63 @@ def test_a_short_part_beside_a_long_one_stays(part):
     assert "KEPT" in read_html(framed(f'<div class="a">{PROSE * 6}</div><div class="b">{part}</div>'), URL).text
 
 
+@pytest.mark.parametrize(
+    "main",
+    [
+        f'<div class="content-feedback">{PROSE}</div>',
+        f'<div class="sharing">{PROSE}<div class="vote"><button>Yes</button></div></div>',
+        f'<p>How to get a refund.</p><div class="rating-content">{PROSE}</div>',
+    ],
+)
+def test_an_article_stays_whatever_its_wrapper_is_called(main):
+    assert read_html(framed(main), URL).text.endswith("shown there.")
+
+
+@pytest.mark.parametrize(
+    "main",
+    [
+        f'{ANSWER}<div class="feedback">{PROSE}</div>',
+        f'<div class="comments">{PROSE}</div>',
+        f'<div class="feedback">{PROSE}<button>Send</button></div>',
+    ],
+)
+def test_a_box_that_outweighs_the_article_still_goes(main):
+    assert "billing" not in read_html(framed(main), URL).text
+
+
+@pytest.mark.parametrize(
+    "section",
+    [
+        f"<section><h2>FAQ</h2><p>{WARNING}</p></section>",
+        f"<div><details><summary>May I?</summary>{WARNING}</details></div>",
+        f"<h2>FAQ</h2><p>{WARNING}</p>",
+    ],
+)
+def test_a_section_after_the_named_body_stays(section):
+    main = f'<div class="entry-content">{PROSE * 4}</div>{section}<div>GONE in <a href="/b">Billing</a></div>'
+    found = read_html(framed(main, after=f"<div><h2>GONE</h2>{PROSE}</div>"), URL).text
+    assert WARNING in found
+    assert "GONE" not in found
+
+
+@pytest.mark.parametrize("name", ['id="{}"', 'id="panel-{}"', 'data-country="{}"', 'class="{} box"'])
+def test_the_panels_of_a_select_stay_under_their_options(name):
+    select = '<div><select><option value="">Choose<option value="uk">Britain<option value="de">Germany</select></div>'
+    panels = f"<div {name.format('uk')}>Two days.</div><div {name.format('de')} hidden>Five days.</div>"
+    assert text(select + panels).endswith("**Britain**\n\nTwo days.\n\n**Germany**\n\nFive days.")
+
+
+def test_a_heading_that_reads_like_a_button_stays_only_over_a_section():
+    assert text(f"<h2>Copy link</h2>{ANSWER}").endswith("## Copy link\n\nYes, within a month.")
+    assert "Copy link" not in text(f"<h2>Copy link</h2><h2>Refunds</h2>{ANSWER}")
+
+
+def test_intercoms_tables_keep_their_grid():
+    table = '<table role="presentation"><tr><td><p>Plan<td><p>Price<tr><td><p>Pro<td><p>$9</table>'
+    assert text(f'<div class="intercom-interblocks-table-container">{table}</div>').endswith("| Pro | $9 |")
+    assert "|" not in text(table)
+
+
 def test_a_numbered_section_on_comments_stays():
     assert "KEPT" in text(f"<section><h2>2 Names</h2>{PROSE}</section><section><h2>3 Comments</h2>{WARNING}</section>")
 
@@ -222,8 +293,18 @@ def test_line_numbers_without_a_name_go_but_numbered_output_stays():
 
 QUESTION = '<div><h3><a href="/help/page#q">Why?</a></h3><p>The answer is thirty days for all our plans.</p></div>'
 CARD = f'<div><span>Billing</span><h3><a href="/a">Topic</a></h3>{PROSE}</div>'
+SUMMARY = "How to change or cancel your plan at any time."
 KINDS = {
     Kind.ARTICLE: [
+        framed(
+            '<h2><a href="/bank">Connect your bank</a></h2><p>Never share the code that we send to your phone.</p>' * 3
+        ),
+        framed("<ul>" + '<li><a href="/chrome">Chrome</a> 110 or later' * 3 + "</ul>", "Supported browsers"),
+        framed("<p>Check that the path has no spaces and upload the file again.</p>", "File not found"),
+        framed("<p>Log in with Google is available on all plans.</p>", "Log in with Google"),
+        framed(f'<h2><a href="/why">Can I get a refund?</a></h2>{PROSE}' * 3),
+        framed("<dl>" + '<dt><a href="/de">Germany</a><dd>Delivery takes 5 days and costs €4.' * 4 + "</dl>"),
+        framed("<table><tr><th>Code<th>Meaning" + f'<tr><td><a href="/e">E101</a><td>{SUMMARY}' * 3 + "</table>"),
         framed("<p>If you see this message, clear your cache.</p>", "Page not found"),
         framed("<p>This error means that the link was deleted.</p>", "Error 404"),
         framed("<p>Available on Enterprise plans</p>", "SSO login"),
@@ -247,6 +328,10 @@ KINDS = {
         unframed("<p>Ask an admin for the Editor role.</p>", "Access denied"),
     ],
     Kind.LISTING: [
+        framed("<ul>" + '<li><a href="/billing">Billing</a> 5 articles' * 3 + "</ul>"),
+        framed("<dl>" + f'<dt><a href="/plans">Plans</a><dd>{SUMMARY}' * 4 + "</dl>"),
+        framed(f'<h2><a href="/plans">Plans</a></h2><p>{SUMMARY}</p>' * 4),
+        framed("<table><tr><th>Article<th>About" + f'<tr><td><a href="/plans">Plans</a><td>{SUMMARY}' * 4 + "</table>"),
         framed(CARD * 5, "Billing"),
         framed(f"<p>Everything about your plan.</p>{LINKS}", "How can we help?"),
         framed('<div><h3>Plans</h3><p>To change your plan, open the page and…</p><a href="/a">More</a></div>' * 5),
@@ -254,6 +339,7 @@ KINDS = {
         unframed("<p>No results found. Try other words.</p>", "Search results for “fees”"),
     ],
     Kind.NOT_FOUND: [
+        framed("<p>The file was moved or deleted. Go back to the home page.</p>", "File not found"),
         unframed("<p>This article has been archived and is no longer available.</p>"),
         unframed("<p>Sorry, the article you are trying to view does not exist.</p>"),
         unframed("<p>Article not found or you do not have permission to view it.</p>", "Error"),
@@ -284,7 +370,10 @@ KINDS = {
         "<title>Bekleyin</title><h1>acme.example</h1><p>Bekleyin.</p><script>window._cf_chl_opt={}</script>",
         "<title>403 Forbidden</title><h1>403 Forbidden</h1><hr>nginx",
     ],
-    Kind.NEEDS_BROWSER: [unframed("<p>Loading article, please wait...</p>", "Acme Help")],
+    Kind.NEEDS_BROWSER: [
+        framed('<div class="newsletter"><p>Sign up for the latest product news and tips each month.</p></div>'),
+        unframed("<p>Loading article, please wait...</p>", "Acme Help"),
+    ],
 }
 
 

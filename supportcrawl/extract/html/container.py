@@ -25,8 +25,10 @@ def region_of(body: Element, title: Element | None, marked: list[Element]) -> El
                 return inner
         if around and around[-1].tag != "article":
             return around[-1]
-    mains = (element for element in body.walk() if is_landmark(element) and element.prose * 2 > body.prose)
-    return next(mains, body)
+    main: Element | None = body
+    while main and not is_landmark(main):
+        main = next((child for child in main.elements() if child.prose * 2 > body.prose), None)
+    return main or body
 
 
 def _is_enough(prose: int, outer: Element) -> bool:
@@ -92,6 +94,30 @@ def around(container: Element, title: Element | None) -> list[Element]:
     if title and any(above is container for above in title.ancestors()):
         _clear_above(title, container)
     return [container]
+
+
+def sequel(body: Element) -> list[Element]:
+    """The sections that follow what is named as the body, within the same article."""
+    found: list[Element] = []
+    for inner, outer in pairwise([body, *body.ancestors()]):
+        if is_landmark(inner):
+            return found
+        following = [element for element in outer.elements() if element.order > inner.order]
+        is_headed = False  # by a heading that has no box of its own
+        for element in following:
+            is_headed = is_headed or element.tag in ("h2", "h3")
+            is_text = element.tag in _TEXT_TAGS and element.prose > element.linked
+            if (is_headed and is_text) or _is_section(element):
+                found.append(element)
+    return []
+
+
+def _is_section(element: Element) -> bool:
+    if element.prose < _SENTENCE + 2 * element.linked:
+        return False
+    parts = [part for part in element.walk() if part.size]
+    opens = any(part.tag in ("h2", "h3", "details", "dl", "table") or is_callout(part) for part in parts[:5])
+    return opens and not any(part.tag in ("article", "form", "time") for part in parts)
 
 
 def _lead(title: Element, container: Element) -> list[Element]:
