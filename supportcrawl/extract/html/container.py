@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from supportcrawl.extract.html.callouts import is_callout
 from supportcrawl.extract.html.noise import is_landmark
-from supportcrawl.extract.html.tree import HEADINGS, Element
+from supportcrawl.extract.html.tree import HEADINGS, WIDGET_TAGS, Element
 
 _TEXT_TAGS = HEADINGS | {"p", "pre", "ul", "ol", "dl", "table", "blockquote", "details", "figure"}
 _DOMINANT = 0.7  # of an element's prose, for one child to stand for it
@@ -65,7 +65,7 @@ def _continues(element: Element) -> bool:
     parts = [part for part in element.walk() if part.size]
     if any(map(is_callout, parts)):
         return element.prose > element.linked
-    if element.linked or any(part.tag in ("button", "form", "label", "time") for part in parts):
+    if element.linked or any(part.tag in WIDGET_TAGS for part in parts):
         return False
     return element.text().endswith((".", "。")) or any(part.tag == "li" for part in parts)
 

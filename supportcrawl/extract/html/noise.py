@@ -6,7 +6,7 @@ from itertools import islice, takewhile
 
 from supportcrawl.extract.html import phrases
 from supportcrawl.extract.html.doubts import TELLING, Doubt, doubt_of, doubt_of_names
-from supportcrawl.extract.html.tree import BLOCK_TAGS, HEADINGS, Element, name_words
+from supportcrawl.extract.html.tree import BLOCK_TAGS, HEADINGS, WIDGET_TAGS, Element, name_words
 from supportcrawl.extract.procedures import warns
 
 _NEVER_NOISE = HEADINGS | {
@@ -59,7 +59,6 @@ _NOTE_WORDS = {
 _NO_NOTE_WORDS = {"cookie", "cookies", "feedback", "footer", "comment", "comments", "related", "nav", "tooltip"}
 _NEVER_THE_ARTICLE = _NO_SUBJECT | {"cookie", "cookies", "consent", "gdpr", "popup", "author", "byline", "related"}
 _LOOSE_NAMES = {"promo", "cta", "meta", "metadata", "signup"}
-_CONTROLS = {"button", "form", "label", "time"}
 _LINE_TAGS = {"p", "li", "td", "pre", "dd"}
 _MARK = 20
 _SENTENCE = 40
@@ -235,7 +234,7 @@ def _instructs(element: Element) -> bool:
         return "time" not in tags
     is_section = any(part.tag in ("h2", "h3", "h4") for part in parts[:3]) and element.prose > _SENTENCE
     is_topical = doubt_of_names(element.names) is Doubt.NONE or (element.prose > _PASSAGE and _is_amid_text(element))
-    return is_section and is_topical and tags.isdisjoint(_CONTROLS) and _is_amid_text(element)
+    return is_section and is_topical and tags.isdisjoint(WIDGET_TAGS) and _is_amid_text(element)
 
 
 def _holds_the_article(box: Element) -> bool:
@@ -264,7 +263,7 @@ def _holds_the_article(box: Element) -> bool:
 
 def _has_controls(box: Element) -> bool:
     """Apart from those of the widgets in it."""
-    return any(part.tag in _CONTROLS or (not doubt_of(part) and _has_controls(part)) for part in box.elements())
+    return any(part.tag in WIDGET_TAGS or (not doubt_of(part) and _has_controls(part)) for part in box.elements())
 
 
 def _is_remark(box: Element, doubt: Doubt) -> bool:

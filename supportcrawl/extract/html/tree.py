@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
+WIDGET_TAGS = frozenset({"button", "form", "label", "time"})  # a box with one of these is seldom plain text
 BLOCK_TAGS = HEADINGS | {
     "address", "article", "aside", "blockquote", "body", "caption", "center", "dd", "details", "dialog", "div", "dl",
     "dt", "fieldset", "figcaption", "figure", "footer", "form", "header", "hgroup", "hr", "legend", "li", "main",
